@@ -1,0 +1,45 @@
+# Runs the study in the working directory, as its config/config.yaml describes it.
+
+from oncostrat.cli.session import open_study
+from oncostrat.jobs.wiring import STEP, budget, one_of, step
+
+study = open_study(workflow)
+
+# Each stage adds the files that it leaves in results/.
+RESULTS = []
+
+
+wildcard_constraints:
+    sample="[A-Za-z0-9_-]+",
+    scan="[A-Za-z0-9_-]+",
+    dataset="[A-Za-z0-9_-]+",
+    score="[A-Za-z0-9_-]+",
+
+
+include: "workflow/rules/study.smk"
+
+
+if study.sequencing:
+
+    include: "workflow/rules/sequencing.smk"
+
+
+if study.imaging:
+
+    include: "workflow/rules/imaging.smk"
+
+
+if study.expression:
+
+    include: "workflow/rules/expression.smk"
+
+
+if study.scores:
+
+    include: "workflow/rules/scores.smk"
+
+
+rule all:
+    default_target: True
+    input:
+        RESULTS,

@@ -1,0 +1,1 @@
+"""From reads, scans and expression data to an honestly validated survival score."""

@@ -1,0 +1,3 @@
+from oncostrat.cli import main
+
+raise SystemExit(main())

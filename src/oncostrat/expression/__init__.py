@@ -1,0 +1,1 @@
+"""From expression data to gene features and differential expression."""

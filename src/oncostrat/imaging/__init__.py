@@ -1,0 +1,1 @@
+"""From scans and contours to radiomics features."""

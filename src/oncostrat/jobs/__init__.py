@@ -1,0 +1,1 @@
+"""How a Snakemake rule becomes a call to a typed Python function."""

@@ -1,0 +1,121 @@
+"""Run one step: limit its threads, keep its log, and let its outputs appear whole or not at all."""
+
+import hashlib
+import importlib
+import inspect
+import json
+import logging
+import os
+import shutil
+import sys
+import tempfile
+import traceback
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any, TextIO, get_origin, get_type_hints
+
+from oncostrat.errors import InputError
+
+_THREAD_LIMITS = (
+    "OMP_NUM_THREADS",
+    "OPENBLAS_NUM_THREADS",
+    "MKL_NUM_THREADS",
+    "NUMBA_NUM_THREADS",
+    "ITK_GLOBAL_DEFAULT_NUMBER_OF_THREADS",
+)
+
+Files = dict[str, str | list[str]]
+
+
+def run_job(name: str, log: Path, message: str) -> int:
+    """Run the job that `wiring.step` described in `message`, and return its exit status."""
+    tracked, job = map(json.loads, message.splitlines())
+    os.environ.update(dict.fromkeys(_THREAD_LIMITS, str(job["threads"])))
+    with _logging_to(log) as terminal:
+        try:
+            _call(name, tracked["settings"], job, log)
+        except (InputError, OSError) as error:
+            if isinstance(error, OSError):
+                traceback.print_exc()
+            print(f"error: {error}", file=sys.stderr)
+            print(f"error in {name}: {error}", file=terminal)
+            return 1
+        except Exception as error:
+            traceback.print_exc()
+            print(f"error in {name}: {error!r}. See {log}.", file=terminal)
+            return 1
+    return 0
+
+
+def _call(name: str, settings: dict[str, Any], job: dict[str, Any], log: Path) -> None:
+    from pydantic import validate_call
+
+    function: Callable[..., None] = importlib.import_module(f"oncostrat.{name}").run
+    wanted = inspect.signature(function).parameters
+    with ExitStack() as stack:
+        outputs = stack.enter_context(_staged(job["outputs"]))
+        offered = {"threads": job["threads"], "mem_mb": job["mem_mb"], "log": log}
+        if "scratch" in wanted:
+            offered["scratch"] = stack.enter_context(
+                tempfile.TemporaryDirectory(prefix="oncostrat")
+            )
+        hints = get_type_hints(function)
+        for key, paths in (job["inputs"] | outputs).items():
+            offered[key] = _shaped(paths, get_origin(hints.get(key)) is list)
+        validate_call(function)(**{k: v for k, v in offered.items() if k in wanted}, **settings)
+
+
+def _shaped(paths: str | list[str], as_list: bool) -> str | list[str] | None:
+    """Snakemake spells an absent optional file as an empty list."""
+    listed = [paths] if isinstance(paths, str) else paths
+    if as_list or len(listed) > 1:
+        return listed
+    return listed[0] if listed else None
+
+
+@contextmanager
+def _staged(outputs: Files) -> Iterator[Files]:
+    """Hand out paths in a hidden folder beside each output, and move them on success.
+
+    The folder's name depends on the job alone, so a rerun clears what a killed job left.
+    """
+    hidden = ".partial-" + hashlib.sha256(json.dumps(outputs).encode()).hexdigest()[:12]
+    moves: dict[Path, Path] = {}
+
+    def stage(path: str) -> str:
+        final = Path(path)
+        moves[final] = final.parent / hidden / final.name
+        return str(moves[final])
+
+    staged: Files = {
+        key: stage(paths) if isinstance(paths, str) else list(map(stage, paths))
+        for key, paths in outputs.items()
+    }
+    folders = {path.parent for path in moves.values()}
+    for folder in folders:
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir(parents=True)
+    try:
+        yield staged
+        if unwritten := [str(final) for final, path in moves.items() if not path.exists()]:
+            raise RuntimeError(f"the step did not write {', '.join(unwritten)}")
+        for final, path in moves.items():
+            if final.is_dir() and not final.is_symlink():
+                shutil.rmtree(final)
+            path.replace(final)
+    finally:
+        for folder in folders:
+            shutil.rmtree(folder, ignore_errors=True)
+
+
+@contextmanager
+def _logging_to(log: Path) -> Iterator[TextIO]:
+    """Send this process's and its children's output to the log; yield the former stderr."""
+    log.parent.mkdir(parents=True, exist_ok=True)
+    with os.fdopen(os.dup(2), "w") as terminal, log.open("w") as stream:
+        os.dup2(stream.fileno(), 1)
+        os.dup2(stream.fileno(), 2)
+        logging.basicConfig(format="%(asctime)s %(message)s")
+        logging.getLogger("oncostrat").setLevel(logging.INFO)
+        yield terminal

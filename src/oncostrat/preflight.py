@@ -1,0 +1,92 @@
+"""Find every problem with a study before any job starts."""
+
+import importlib
+import os
+from collections.abc import Iterable
+
+from oncostrat.errors import Problems, listing
+from oncostrat.study import ready_table
+from oncostrat.study.config import Study, load_valid_sections
+from oncostrat.study.patients import read_patients
+from oncostrat.study.section import CONFIG, input_files
+
+ARMS = ("sequencing", "imaging", "expression")
+
+
+def check_study(*, need_programs: bool = True) -> Study:
+    """Check the study in the working directory; raise one `InputError` with all that is wrong.
+
+    `need_programs` is false when conda will supply the outside programs.
+    """
+    problems = Problems()
+    study, invalid = load_valid_sections(problems)
+    if study.synthetic:
+        from oncostrat.demo.inputs import write_if_missing
+
+        write_if_missing(study.seed)
+    _check_files(study, problems)
+
+    known: list[str] = []
+    with problems.collect():
+        if study.patients and study.patients.table.exists():
+            known = list(read_patients(study.patients)["patient"])
+    measured = {name: _check_table(study, name, problems) for name in study.tables}
+    for arm in ARMS:
+        if getattr(study, arm):
+            with problems.collect():
+                module = importlib.import_module(f"oncostrat.{arm}.check")
+                measured |= module.check(study, problems, need_programs=need_programs)
+    if known:
+        for source, ids in measured.items():
+            _check_ids_join(source, ids, known, problems)
+    # A score that uses a section already reported as invalid would only repeat the news.
+    if study.scores and not invalid & {"patients", "tables", *ARMS}:
+        from oncostrat.scores.check import check
+
+        with problems.collect():
+            check(study, problems)
+    problems.raise_if_any()
+    return study
+
+
+def _check_files(study: Study, problems: Problems) -> None:
+    for key, path in input_files(study):
+        if not os.access(path, os.R_OK):
+            fault = "cannot be read" if path.exists() else "does not exist"
+            problems.add(
+                f"{CONFIG}, {key}: {path} {fault}. Paths are relative to the study, or absolute."
+            )
+
+
+def _check_table(study: Study, name: str, problems: Problems) -> list[str]:
+    settings = study.tables[name]
+    if not settings.table.exists():
+        return []
+    with problems.collect():
+        table = ready_table.open_table(settings)
+        with problems.collect():
+            table.ids(settings.id)
+        columns = ready_table.feature_columns(table, settings)
+        roles = study.patients.design_columns if study.patients else {}
+        ready_table.refuse_design_columns(table, columns, roles | {settings.id: "the patient id"})
+        if settings.replicates and settings.replicates.exists():
+            with problems.collect():
+                ready_table.read_replicates(settings, columns)
+        return list(ready_table.read_ready_features(table, settings).index)
+    return []
+
+
+def _check_ids_join(source: str, ids: Iterable[str], known: list[str], problems: Problems) -> None:
+    """An id that lost its zeros or its case would quietly drop its patient from every score."""
+
+    def loose(identifier: str) -> str:
+        return identifier.casefold().lstrip("0")
+
+    measured = set(ids)
+    unmatched = {loose(i): i for i in set(known) - measured}
+    strangers = sorted(measured - set(known))
+    if near := [i for i in strangers if loose(i) in unmatched]:
+        problems.add(
+            f"Source {source!r} has patients {listing(near, 5)} where the patient table has "
+            f"{listing((unmatched[loose(i)] for i in near), 5)}. Spell each id in one way."
+        )

@@ -1,0 +1,1 @@
+"""The report. It reads result files only."""

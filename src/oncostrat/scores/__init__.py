@@ -1,0 +1,1 @@
+"""Recipes, frozen models and their validation."""

@@ -1,0 +1,1 @@
+"""From reads to variants, copy number and alteration features."""

@@ -1,0 +1,1 @@
+"""What a study declares: its config, its patients and its ready tables."""
