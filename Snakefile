@@ -2,11 +2,14 @@
 
 from oncostrat.cli.session import open_study
 from oncostrat.jobs.wiring import STEP, budget, one_of, step
+from oncostrat.report.withdraw import withdraw_report
 
 study = open_study(workflow)
 
 # Each stage adds the files that it leaves in results/.
 RESULTS = []
+
+WANTED_IMAGING_FEATURES = None
 
 
 wildcard_constraints:
@@ -37,6 +40,10 @@ if study.expression:
 if study.scores:
 
     include: "workflow/rules/scores.smk"
+
+
+onstart:
+    withdraw_report()
 
 
 rule all:

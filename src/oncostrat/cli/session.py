@@ -1,18 +1,65 @@
 """What the Snakefile does before and after the jobs."""
 
+import atexit
+import shutil
 import sys
+from pathlib import Path
 from typing import Any
 
 from oncostrat.errors import InputError
-from oncostrat.preflight import check_study
+from oncostrat.jobs import ledger
+from oncostrat.report.withdraw import OUTDATED, REPORT, SUMMARY, withdraw_report
 from oncostrat.study.config import Study, load_study
 
 
 def open_study(workflow: Any) -> Study:
     """Load the study. The process that the user started checks it; cluster jobs do not."""
-    if not workflow.is_main_process:
-        return load_study()
     try:
-        return check_study(need_programs=not workflow.deployment_settings.deployment_method)
-    except InputError as error:
+        if not workflow.is_main_process:
+            ledger.join_run()
+            return load_study()
+        return _open_for_user(workflow)
+    except (InputError, OSError) as error:
         sys.exit(f"error: {error}")
+
+
+def _open_for_user(workflow: Any) -> Study:
+    from oncostrat.preflight import check_study
+
+    will_run = not workflow.output_settings.dryrun
+    if will_run:
+        _refuse_results_of_unknown_origin()
+        ledger.start_run()
+    try:
+        study = check_study(need_programs=not workflow.deployment_settings.deployment_method)
+    except InputError:
+        if will_run:
+            withdraw_report()
+        raise
+    if will_run:
+        atexit.register(_close, workflow)
+    return study
+
+
+def _refuse_results_of_unknown_origin() -> None:
+    """Without its records, Snakemake would take old results as current whatever had changed."""
+    if Path("results/features").is_dir() and not ledger.FOLDER.is_dir():
+        raise InputError(
+            "This study has results, but not the hidden folder .snakemake that records how they "
+            "were made. Copy that folder too, or move results/ and work/ away to start afresh."
+        )
+
+
+def _close(workflow: Any) -> None:
+    """The last words of a run: its headline figures, or the jobs that stopped it."""
+    if workflow.execution_settings is None:  # A command such as --lint or --dag.
+        return
+    if unfinished := ledger.unfinished_jobs():
+        print("\nThe run did not finish. These jobs failed:", file=sys.stderr)
+        print(*(f"- {note}" for note in unfinished[:20]), sep="\n", file=sys.stderr)
+        if len(unfinished) > 20:
+            print(f"- and {len(unfinished) - 20:,} more", file=sys.stderr)
+        print("Fix the cause and repeat the command. Finished work is kept.", file=sys.stderr)
+    elif REPORT.exists() and SUMMARY.exists():
+        shutil.rmtree(OUTDATED, ignore_errors=True)
+        print(f"\n{SUMMARY.read_text(encoding='utf-8')}\nReport: {REPORT.resolve()}")

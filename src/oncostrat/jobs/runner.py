@@ -13,9 +13,10 @@ import traceback
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any, TextIO, get_origin, get_type_hints
+from typing import Any, get_origin, get_type_hints
 
 from oncostrat.errors import InputError
+from oncostrat.jobs import ledger
 
 _THREAD_LIMITS = (
     "OMP_NUM_THREADS",
@@ -28,34 +29,33 @@ _THREAD_LIMITS = (
 Files = dict[str, str | list[str]]
 
 
-def run_job(name: str, log: Path, message: str) -> int:
+def run_job(name: str, message: str, log: Path, threads: int, mem_mb: int) -> int:
     """Run the job that `wiring.step` described in `message`, and return its exit status."""
-    tracked, job = map(json.loads, message.splitlines())
-    os.environ.update(dict.fromkeys(_THREAD_LIMITS, str(job["threads"])))
-    with _logging_to(log) as terminal:
-        try:
-            _call(name, tracked["settings"], job, log)
-        except (InputError, OSError) as error:
-            if isinstance(error, OSError):
-                traceback.print_exc()
-            print(f"error: {error}", file=sys.stderr)
-            print(f"error in {name}: {error}", file=terminal)
-            return 1
-        except Exception as error:
-            traceback.print_exc()
-            print(f"error in {name}: {error!r}. See {log}.", file=terminal)
-            return 1
+    os.environ.update(dict.fromkeys(_THREAD_LIMITS, str(threads)))
+    ledger.join_run()
+    ledger.note_unfinished(name, log, "it was killed, perhaps for lack of memory, time or space.")
+    _send_output_to(log)
+    try:
+        _call(name, json.loads(message), {"threads": threads, "mem_mb": mem_mb, "log": log})
+    except InputError as error:
+        print(f"error: {error}", file=sys.stderr)
+        ledger.note_unfinished(name, log, str(error))
+        return 1
+    except Exception as error:
+        traceback.print_exc()
+        ledger.note_unfinished(name, log, f"{type(error).__name__}: {error}")
+        return 1
+    ledger.note_finished(log)
     return 0
 
 
-def _call(name: str, settings: dict[str, Any], job: dict[str, Any], log: Path) -> None:
+def _call(name: str, job: dict[str, Any], offered: dict[str, object]) -> None:
     from pydantic import validate_call
 
     function: Callable[..., None] = importlib.import_module(f"oncostrat.{name}").run
     wanted = inspect.signature(function).parameters
     with ExitStack() as stack:
         outputs = stack.enter_context(_staged(job["outputs"]))
-        offered = {"threads": job["threads"], "mem_mb": job["mem_mb"], "log": log}
         if "scratch" in wanted:
             offered["scratch"] = stack.enter_context(
                 tempfile.TemporaryDirectory(prefix="oncostrat")
@@ -63,7 +63,8 @@ def _call(name: str, settings: dict[str, Any], job: dict[str, Any], log: Path) -
         hints = get_type_hints(function)
         for key, paths in (job["inputs"] | outputs).items():
             offered[key] = _shaped(paths, get_origin(hints.get(key)) is list)
-        validate_call(function)(**{k: v for k, v in offered.items() if k in wanted}, **settings)
+        taken = {key: value for key, value in offered.items() if key in wanted}
+        validate_call(function)(**taken, **job["settings"])
 
 
 def _shaped(paths: str | list[str], as_list: bool) -> str | list[str] | None:
@@ -109,13 +110,11 @@ def _staged(outputs: Files) -> Iterator[Files]:
             shutil.rmtree(folder, ignore_errors=True)
 
 
-@contextmanager
-def _logging_to(log: Path) -> Iterator[TextIO]:
-    """Send this process's and its children's output to the log; yield the former stderr."""
+def _send_output_to(log: Path) -> None:
+    """Redirect the descriptors themselves, so that outside programs write to the log too."""
     log.parent.mkdir(parents=True, exist_ok=True)
-    with os.fdopen(os.dup(2), "w") as terminal, log.open("w") as stream:
+    with log.open("w") as stream:
         os.dup2(stream.fileno(), 1)
         os.dup2(stream.fileno(), 2)
-        logging.basicConfig(format="%(asctime)s %(message)s")
-        logging.getLogger("oncostrat").setLevel(logging.INFO)
-        yield terminal
+    logging.basicConfig(format="%(asctime)s %(message)s")
+    logging.getLogger("oncostrat").setLevel(logging.INFO)

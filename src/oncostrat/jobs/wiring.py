@@ -11,6 +11,8 @@ import re
 import shlex
 import sys
 from collections.abc import Callable, Iterable
+from functools import cache
+from pathlib import Path
 from typing import Any
 
 from pydantic_core import to_jsonable_python
@@ -18,37 +20,47 @@ from pydantic_core import to_jsonable_python
 from oncostrat.jobs.fingerprint import fingerprint
 
 # The job travels on standard input, where neither its size nor its characters matter.
-STEP = "{params.command} {log:q} <<< {params.settings:q}{params.files:q}"
+STEP = "{params.command} {log:q} {threads} {resources.mem_mb} <<< {params.job:q}"
+
+_OWN_FOLDERS = ("results/", "work/")
+_HASHED_UP_TO = 2**20
 
 
 def step(name: str, **settings: object) -> dict[str, Callable[..., str]]:
     """The params of a rule that runs `oncostrat.<name>.run`.
 
-    A setting may be a function of the wildcards. Snakemake reruns a job when `settings` changes.
-    It ignores params that are functions of `input`, which suits the other two: moving the
-    installation or giving a job more threads must rerun nothing.
+    A setting may be a function of the wildcards. Snakemake reruns a job when `signature` changes.
+    It ignores a param whose function names `input`, which suits the other two: moving the
+    installation must rerun nothing.
     """
 
-    def tracked(wildcards: Any) -> str:
+    def job(wildcards: Any, input: Any, output: Any) -> str:
         given = {key: v(wildcards) if callable(v) else v for key, v in settings.items()}
-        code = fingerprint(f"oncostrat.{name}")
-        return json.dumps({"code": code, "settings": to_jsonable_python(given)}) + "\n"
+        parts = {"settings": given, "inputs": _named(input), "outputs": _named(output)}
+        return json.dumps(to_jsonable_python(parts))
 
-    def files(wildcards: Any, input: Any, output: Any, threads: int, resources: Any) -> str:
-        return json.dumps(
-            {
-                "inputs": _named(input),
-                "outputs": _named(output),
-                "threads": threads,
-                "mem_mb": resources.get("mem_mb"),
-            },
-            default=str,
-        )
+    def signature(wildcards: Any, **files: Any) -> str:
+        stamps = [_stamp(str(p)) for p in files["input"] if not p.startswith(_OWN_FOLDERS)]
+        state = [job(wildcards, files["input"], files["output"]), *stamps]
+        digest = hashlib.sha256(repr(state).encode()).hexdigest()[:16]
+        return f"code {fingerprint(f'oncostrat.{name}')}, settings and inputs {digest}"
 
     def command(wildcards: Any, input: Any) -> str:
         return shlex.join([sys.executable, "-P", "-m", "oncostrat", "step", name])
 
-    return {"settings": tracked, "files": files, "command": command}
+    return {"job": job, "signature": signature, "command": command}
+
+
+@cache
+def _stamp(name: str) -> str:
+    """What a user's file holds. Snakemake alone misses one that is replaced by an older one."""
+    path = Path(name)
+    if path.is_dir():
+        return ""
+    state = path.stat()
+    if state.st_size <= _HASHED_UP_TO:
+        return hashlib.sha256(path.read_bytes()).hexdigest()
+    return f"{state.st_size} {int(state.st_mtime)}"
 
 
 def _named(files: Any) -> dict[str, str | list[str]]:

@@ -3,8 +3,9 @@
 from typing import Any, Self
 
 from pydantic import Field, model_validator
-from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml import YAML
 from ruamel.yaml.constructor import SafeConstructor
+from ruamel.yaml.error import YAMLError
 
 from oncostrat.errors import InputError, Problems, listing
 from oncostrat.study.expression import Expression

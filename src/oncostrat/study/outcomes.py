@@ -16,7 +16,7 @@ _EVENT |= {"progressed", "progression", "relapse", "relapsed", "recurred", "recu
 _EVENT |= {"recurred/progressed"}
 _CENSORED = {"0", "false", "no", "n", "censored", "alive", "living", "no_event"}
 _CENSORED |= {"diseasefree", "disease_free", "progression_free"}
-_UNKNOWN = {"unknown", "missing", "?", ".", "_"}
+_UNKNOWN = {"unknown", "missing", "?", "", "_"}
 
 
 class Endpoint(Section):
@@ -81,7 +81,7 @@ def _months(table: Table, endpoint: Endpoint) -> "pd.Series[float]":
 
 def level_key(value: str) -> str:
     """One spelling for a category: 1 and 1.0 are the same, as are Dead and dead."""
-    key = name_key(value) if not value.lstrip("-").isdecimal() else value
+    key = value if value.lstrip("-").isdecimal() else name_key(value).rstrip(".")
     whole, _, decimals = key.replace(",", ".").partition(".")
     return whole if whole.isdecimal() and not decimals.strip("0") else key
 

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from difflib import get_close_matches
 from pathlib import Path
 
 import pandas as pd
@@ -132,7 +133,15 @@ def _cohorts(table: Table, column: str) -> "pd.Series[str]":
             f"{table.where(cohorts.index[cohorts.isna()][0], column)}: the cohort is missing. "
             f"Write {TRAINING!r} or the name of a validation cohort."
         )
-    return cohorts.mask(cohorts.str.casefold() == TRAINING, TRAINING)
+    cohorts = cohorts.mask(cohorts.map(level_key) == TRAINING, TRAINING)
+    # A slip of the keyboard would otherwise turn training patients into a validation cohort.
+    for row, name in cohorts[cohorts != TRAINING].drop_duplicates().items():
+        if get_close_matches(name.lower(), [TRAINING], cutoff=0.75):
+            raise InputError(
+                f"{table.where(row, column)}: {name!r} would be a validation cohort. "
+                f"Write {TRAINING!r} for a patient who trains, or choose a clearer name."
+            )
+    return cohorts
 
 
 def _arms(table: Table, treatment: Treatment) -> "pd.Series[float]":

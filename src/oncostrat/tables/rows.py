@@ -4,6 +4,7 @@ import csv
 import datetime
 import gzip
 import re
+import unicodedata
 import zipfile
 import zlib
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -27,7 +28,8 @@ Row = tuple[int, list[str]]
 
 def name_key(name: str) -> str:
     """Column names match whatever their letter case, spaces, hyphens and underscores."""
-    return re.sub(r"[\s_-]+", "_", name.strip().lstrip("#").strip()).casefold()
+    name = unicodedata.normalize("NFKC", name).strip().lstrip("#").strip()
+    return re.sub(r"[\s_-]+", "_", name).casefold()
 
 
 @contextmanager
@@ -146,7 +148,9 @@ def _sheet_rows(path: Path, keys: set[str]) -> list[Row]:
                     raise _too_large(path, MAX_WORKBOOK_BYTES)
         with CalamineWorkbook.from_path(path) as book:
             values = {
-                name: book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+                name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(
+                    skip_empty_area=False
+                )
                 for name in book.sheet_names
             }
     except (CalamineError, zipfile.BadZipFile, OSError) as error:

@@ -54,11 +54,14 @@ def _gather(path: Path, header: list[str], rows: Iterator[Row], separator: str) 
     row_numbers: list[int] = []
     batches, batch = [], []
     for number, cells in rows:
-        if cells == header:  # Files that were joined end to end repeat their header.
+        # Files joined end to end repeat their header; one pasted from Markdown keeps its fence.
+        if cells == header or cells == ["```"]:
             continue
         if not row_numbers and _has_row_names(header, cells):
             names.insert(0, "")
         if len(cells) != len(names):
+            if len(names) > len(header):  # So the first row had no row name, but a stray separator.
+                raise _too_wide(f"{path}, row {row_numbers[0]}", len(names), len(header))
             cells = _fit_width(cells, names, f"{path}, row {number}")
         row_numbers.append(number)
         batch += cells
@@ -80,11 +83,15 @@ def _has_row_names(header: list[str], first: list[str]) -> bool:
 def _fit_width(cells: list[str], names: list[str], where: str) -> list[str]:
     width = len(names)
     if any(map(str.strip, cells[width:])):
-        raise InputError(
-            f"{where}: {len(cells)} cells under a header of {width}. "
-            "Put quotes around any value that holds the separator."
-        )
+        raise _too_wide(where, len(cells), width)
     return cells[:width] + [""] * (width - len(cells))
+
+
+def _too_wide(where: str, cells: int, width: int) -> InputError:
+    return InputError(
+        f"{where}: {cells} cells under a header of {width}. "
+        "Put quotes around any value that holds the separator."
+    )
 
 
 def _trimmed(cells: list[str]) -> pa.Array:
@@ -196,6 +203,8 @@ class Table:
                 days[name][row] = meanings.pop()
                 continue
             cause = "does not show which part is the day" if reading else "is not a date"
+            if cells[row, name].isdecimal():
+                cause += ", though it may be a spreadsheet's day number"
             problems.append(
                 f"{self.where(row, name)}: {cells[row, name]!r} {cause}. Write dates as YYYY-MM-DD."
             )

@@ -1,0 +1,21 @@
+import re
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from oncostrat.jobs.wiring import budget, file_key
+
+
+@given(st.sets(st.text(min_size=1, max_size=80) | st.text("a_/. ", min_size=1, max_size=3)))
+def test_every_id_gets_a_safe_file_name_of_its_own(ids):
+    keys = set(map(file_key, ids))
+    assert len(keys) == len(ids)
+    assert all(re.fullmatch("[A-Za-z0-9][A-Za-z0-9_-]{0,63}", key) for key in keys)
+
+
+def test_resources_follow_input_size_and_double_on_each_retry(tmp_path):
+    (tmp_path / "reads").write_bytes(bytes(2**21))
+    resources = budget(1000, 10, mem_per_mb=50)
+    memory = [resources["mem_mb"](None, [tmp_path / "reads"], attempt) for attempt in (1, 2, 3)]
+    assert memory == [1100, 2200, 4400]
+    assert resources["runtime"](None, 2) == 20

@@ -1,0 +1,76 @@
+import pytest
+
+from oncostrat.errors import InputError
+from oncostrat.preflight import check_study
+from tests.support import write_study
+
+PATIENTS = {
+    "table": "patients.csv",
+    "endpoints": {"os": {"time": "months", "event": "dead", "unit": "months"}},
+}
+
+
+@pytest.fixture
+def problems(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "patients.csv").write_text("patient,months,dead,RB1\n007,5,1,0\n008,9,0,1\n")
+
+    def found(config):
+        write_study(tmp_path, {})
+        if isinstance(config, str):
+            (tmp_path / "config/config.yaml").write_text(config)
+        else:
+            write_study(tmp_path, config)
+        try:
+            check_study()
+        except InputError as error:
+            return str(error)
+        return ""
+
+    return found
+
+
+def test_every_section_is_optional(problems):
+    assert problems("# Nothing yet.\npatients:\n") == ""
+
+
+def test_all_problems_are_reported_at_once(problems, tmp_path):
+    (tmp_path / "twice.csv").write_text("patient,x\n007,1\n007,2\n")
+    report = problems(
+        {
+            "sead": 1,
+            "patients": PATIENTS | {"covariates": ["age"]},
+            "tables": {
+                "absent": {"table": "absent.csv", "columns": ["*"]},
+                "leaky": {"table": "patients.csv", "columns": ["*"]},
+                "twice": {"table": "twice.csv", "columns": ["x"]},
+            },
+        }
+    )
+    for expected in (
+        "sead: unknown key. Did you mean 'seed'?",
+        "tables.absent.table: absent.csv does not exist",
+        "patients.csv: no column 'age'",
+        "column 'months' is part of endpoint os, so it cannot be a feature",
+        "column 'dead' is part of endpoint os",
+        "twice.csv, rows 2, 3: patient '007' is repeated",
+    ):
+        assert expected in report
+
+
+def test_a_table_must_name_its_columns(problems):
+    report = problems({"tables": {"panel": {"table": "patients.csv"}}})
+    assert "tables.panel.columns: this key is required" in report
+
+
+def test_ids_that_lost_their_zeros_are_named(problems, tmp_path):
+    (tmp_path / "panel.csv").write_text("patient,x\n7,1\n8,0\n")
+    report = problems(
+        {"patients": PATIENTS, "tables": {"panel": {"table": "panel.csv", "columns": "x"}}}
+    )
+    assert "has patients '7', '8' where the patient table has '007', '008'" in report
+
+
+@pytest.mark.parametrize("text", ["seed: 1\nseed: 2\n", "seed: 1\npatients: {table: [}\n"])
+def test_invalid_yaml_is_named_by_line(problems, text):
+    assert "config/config.yaml, line 2: not valid YAML" in problems(text)
