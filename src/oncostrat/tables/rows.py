@@ -33,11 +33,11 @@ def name_key(name: str) -> str:
 
 
 @contextmanager
-def open_text(path: Path) -> Iterator[Iterator[str]]:
+def open_text(path: Path, errors: str = "strict") -> Iterator[Iterator[str]]:
     """The lines of a UTF-8 text file, gzipped or not, within the size limits."""
     opener = gzip.open if path.suffix.lower() in {".gz", ".bgz"} else open
     try:
-        with opener(path, "rt", encoding="utf-8-sig", newline="") as stream:
+        with opener(path, "rt", encoding="utf-8-sig", errors=errors, newline="") as stream:
             if path.stat().st_size > MAX_BYTES:
                 raise _too_large(path, MAX_BYTES)
             yield _limited_lines(stream, path)
