@@ -1,0 +1,92 @@
+"""Find the mistakes in the imaging set-up. A scan's own data are judged by its job."""
+
+import logging
+import os
+from pathlib import Path
+from typing import get_args
+
+from oncostrat.errors import BadSample, InputError, Problems
+from oncostrat.imaging.parameters import pyradiomics_parameters
+from oncostrat.imaging.sheet import Sheet
+from oncostrat.imaging.sources import ImageSource, MaskSource, Scan, files_in, is_image_file
+from oncostrat.study.config import Study
+from oncostrat.study.imaging import Extraction, Modality
+
+_SAMPLED_FILES = 4
+_OTHER_FORMATS = (".mha", ".mhd", ".nhdr", ".hdr", ".img", ".zip", ".tar", ".gz", ".xz", ".png")
+
+
+def check(study: Study, problems: Problems, *, need_programs: bool) -> dict[str, list[str]]:
+    settings = study.imaging
+    if settings is None:
+        return {}
+    for modality in get_args(Modality):
+        with problems.collect():
+            _check_parameters(settings.extraction(modality))
+    if not settings.scans.exists():
+        return {}
+    sheet = Sheet(settings, problems)
+    own_folders = [Path(name).resolve() for name in ("results", "work")]
+    for row, scan in sheet.scans.items():
+        for column, path in _named_paths(scan).items():
+            if column in sheet.table and (fault := _path_fault(path, own_folders)):
+                problems.add(f"{sheet.table.where(row, column)}: {path} {fault}")
+        if scan.image.path.is_dir() and (fault := _series_fault(scan.image)):
+            problems.add(f"{sheet.table.where(row, 'image')}, patient {scan.patient!r}: {fault}")
+    return {"imaging": list(dict.fromkeys(scan.patient for scan in sheet.scans.values()))}
+
+
+def _named_paths(scan: Scan) -> dict[str, Path]:
+    masks = {"mask": scan.contour, "second_mask": scan.second_reader}
+    named = {column: mask.path for column, mask in masks.items() if isinstance(mask, MaskSource)}
+    return {"image": scan.image.path} | named
+
+
+def _path_fault(path: Path, own_folders: list[Path]) -> str | None:
+    if not os.access(path, os.R_OK):
+        fault = "cannot be read" if os.path.lexists(path) else "does not exist"
+        return f"{fault}. Paths are relative to the study, or absolute."
+    whole = path.resolve()
+    if any(whole.is_relative_to(own) for own in own_folders):
+        return "is among the files that a run replaces. Copy it elsewhere, and name the copy."
+    if own_folders[0].is_relative_to(whole):
+        return "holds the study itself. Name the folder of the series."
+    if path.name.lower().endswith(_OTHER_FORMATS) and path.is_file() and not is_image_file(path):
+        return "is not DICOM, NIfTI (.nii, .nii.gz) or NRRD (.nrrd). Unpack or convert it."
+    return None
+
+
+def _series_fault(source: ImageSource) -> str | None:
+    """Several series and no choice, if a few headers show it. The job reads them all."""
+    if source.series:
+        return None
+    from oncostrat.imaging import dicom
+
+    files = files_in(source.path)
+    places = {i * (len(files) - 1) // (_SAMPLED_FILES - 1) for i in range(_SAMPLED_FILES)}
+    try:
+        sample = [d for i in places if files for d in dicom.open_all(files[i])]
+        if len(dicom.of_modality(sample, source.modality)) < 2:
+            return None
+        found = dicom.of_modality(dicom.open_all(source.path), source.modality)
+    except BadSample:
+        return None
+    return str(dicom.which_series(source, found))
+
+
+def _check_parameters(extraction: Extraction) -> None:
+    if not (extraction.parameters and extraction.parameters.exists()):
+        return
+    parameters = pyradiomics_parameters(extraction)
+    from radiomics.featureextractor import RadiomicsFeatureExtractor
+
+    logging.getLogger("pykwalify").setLevel(logging.CRITICAL)
+    try:
+        spacing = RadiomicsFeatureExtractor(parameters).settings["resampledPixelSpacing"]
+        if spacing is not None and len(spacing) != 3:
+            raise ValueError("resampledPixelSpacing needs three values")
+    except Exception as error:  # Its schema raises errors of many kinds.
+        reason = " ".join(str(getattr(error, "msg", error)).split())
+        raise InputError(
+            f"{extraction.parameters}: PyRadiomics refuses it ({reason}). Correct it."
+        ) from None

@@ -1,0 +1,188 @@
+"""Find and open DICOM files.
+
+Messages from here on reach logs and results, so they never quote a header's text, a library's
+error or a file's name inside a folder: exports name files after UIDs.
+"""
+
+import hashlib
+import logging
+import warnings
+import zlib
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import pydicom
+from pydicom.dataset import Dataset
+from pydicom.uid import DeflatedExplicitVRLittleEndian, ImplicitVRLittleEndian
+
+from oncostrat.errors import BadSample
+from oncostrat.imaging.limits import MAX_FILES, check_image_size
+from oncostrat.imaging.sources import ImageSource, files_in
+
+MODALITIES = {"CT": "CT", "PT": "PET"}
+CONTOUR_KINDS = ("RTSTRUCT", "SEG")
+
+_PREAMBLE = 128
+_CHUNK = 2**16
+
+# pydicom's warnings quote the values that it dislikes, such as a malformed name.
+warnings.filterwarnings("ignore", module="pydicom")
+logging.getLogger("pydicom").propagate = False
+
+
+@contextmanager
+def refusing_damage(what: str) -> Iterator[None]:
+    """pydicom parses lazily and has no error of its own for bad content, so any can come."""
+    try:
+        yield
+    except (BadSample, MemoryError):
+        raise
+    except Exception as error:
+        if isinstance(error, OSError) and error.errno is not None:
+            raise
+        raise BadSample(
+            f"{what} is corrupt, cut short or lacks a required field ({type(error).__name__}).",
+            "Export it again.",
+        ) from None
+
+
+def open_dicom(path: Path) -> Dataset | None:
+    """A file's header, with its pixels left on disk until they are used. None if not DICOM."""
+    with path.open("rb") as stream:
+        start = stream.read(_PREAMBLE + 4)
+    if start[_PREAMBLE:] == b"DICM":
+        _check_inflated_size(path)
+    elif start[:2] != b"\x08\x00":  # Old archives leave out the preamble.
+        return None
+    dataset = pydicom.dcmread(path, defer_size="16 KB", force=True)
+    dataset.file_meta.setdefault("TransferSyntaxUID", ImplicitVRLittleEndian)
+    return dataset
+
+
+def _check_inflated_size(path: Path) -> None:
+    """pydicom inflates a deflated file whole, so its size is first counted in pieces."""
+    with path.open("rb") as stream:
+        top = stream.read(1024)
+        if DeflatedExplicitVRLittleEndian.encode() not in top:
+            return
+        stream.seek(_PREAMBLE + 16 + int.from_bytes(top[_PREAMBLE + 12 : _PREAMBLE + 16], "little"))
+        inflater, size = zlib.decompressobj(-zlib.MAX_WBITS), 0
+        while not inflater.eof and (chunk := stream.read(_CHUNK)):
+            size += len(inflater.decompress(chunk))
+            check_image_size([1], size)
+
+
+def open_all(path: Path) -> list[Dataset]:
+    """Every DICOM object in a file, or in a folder and its subfolders."""
+    files = files_in(path)
+    if len(files) > MAX_FILES:
+        raise BadSample(
+            f"{path} holds {len(files):,} files, over the limit of {MAX_FILES:,}.",
+            "Name the folder of one series.",
+        )
+    found = []
+    for number, file in enumerate(files, 1):
+        place = f"File {number} of {len(files)} (by name) in {path}" if file != path else str(path)
+        with refusing_damage(place):
+            dataset = open_dicom(file)
+            if dataset is not None and not is_index(dataset):
+                if not (dataset.Modality and dataset.SeriesInstanceUID):
+                    raise ValueError
+                found.append(dataset)
+    return found
+
+
+def is_index(dataset: Dataset) -> bool:
+    return "DirectoryRecordSequence" in dataset
+
+
+def scan_modality(dataset: Dataset) -> str | None:
+    """`CT` or `PET` for a cross-section; None for a localiser, a screenshot or anything else."""
+    if "LOCALIZER" in (dataset.get("ImageType") or ()):
+        return None
+    is_placed = "ImagePositionPatient" in dataset or "PerFrameFunctionalGroupsSequence" in dataset
+    return MODALITIES.get(dataset.get("Modality", "")) if is_placed else None
+
+
+def of_modality(datasets: Iterable[Dataset], modality: str) -> dict[str, list[Dataset]]:
+    """Each series of a modality, by its name."""
+    groups = defaultdict(list)
+    for dataset in datasets:
+        if scan_modality(dataset) == modality:
+            groups[str(dataset.SeriesInstanceUID)].append(dataset)
+    names = series_names({uid: group[0].get("SeriesNumber") for uid, group in groups.items()})
+    return {names[uid]: group for uid, group in groups.items()}
+
+
+def which_series(source: ImageSource, found: dict[str, list[Dataset]]) -> BadSample:
+    listed = ", ".join(f"{name} ({len(group)} images)" for name, group in sorted(found.items()))
+    lacks = ", and not the one in the sheet" if source.series else ""
+    return BadSample(
+        f"{source.path} holds {len(found)} {source.modality} series: {listed}{lacks}.",
+        "Name the one to measure in the sheet's `series` column. `oncostrat scans` describes each.",
+    )
+
+
+def series_names(numbers: dict[str, Any]) -> dict[str, str]:
+    """Names that identify nobody: the series number, or a hash where that repeats."""
+    taken = list(numbers.values())
+    return {
+        uid: str(int(number))
+        if isinstance(number, int) and taken.count(number) == 1
+        else short(uid)
+        for uid, number in numbers.items()
+    }
+
+
+def short(uid: str) -> str:
+    return "s" + hashlib.sha256(uid.encode()).hexdigest()[:8]
+
+
+def frames(dataset: Dataset) -> list[Dataset]:
+    """One flat header per frame, so that a multi-frame object reads like a series of slices."""
+    if "PerFrameFunctionalGroupsSequence" not in dataset:
+        return [dataset]
+    flat = []
+    common = {
+        tag: dataset[tag] for tag in list(dataset.keys()) if tag.group < 0x5200 or tag.is_private
+    }
+    for own in dataset.PerFrameFunctionalGroupsSequence:
+        frame = Dataset(dict(common))
+        for groups in [*dataset.get("SharedFunctionalGroupsSequence", []), own]:
+            for group in groups:
+                if group.VR == "SQ" and group.value:
+                    frame.update({element.tag: element for element in group.value[0]})
+        flat.append(frame)
+    return flat
+
+
+def links(dataset: Dataset) -> set[str]:
+    """The frames of reference that an object is in, and the series that it was drawn on."""
+    spaces = [dataset, *dataset.get("ReferencedFrameOfReferenceSequence", [])]
+    found = {str(space.get("FrameOfReferenceUID") or "") for space in spaces}
+    return (found | referenced_series(dataset)) - {""}
+
+
+def referenced_series(dataset: Dataset) -> set[str]:
+    series = [
+        *dataset.get("ReferencedSeriesSequence", []),
+        *(
+            item
+            for space in dataset.get("ReferencedFrameOfReferenceSequence", [])
+            for study in space.get("RTReferencedStudySequence", [])
+            for item in study.get("RTReferencedSeriesSequence", [])
+        ),
+    ]
+    return {str(item.SeriesInstanceUID) for item in series if item.get("SeriesInstanceUID")}
+
+
+def structure_names(dataset: Dataset) -> dict[int, str]:
+    """The structures of an RTSTRUCT or the segments of a SEG, by number."""
+    if dataset.Modality == "SEG":
+        numbered = [(s.SegmentNumber, s.get("SegmentLabel")) for s in dataset.SegmentSequence]
+        background = dataset.get("PixelPaddingValue", 0)
+        return {int(n): str(name or "") for n, name in numbered if n != background}
+    return {int(s.ROINumber): str(s.get("ROIName") or "") for s in dataset.StructureSetROISequence}

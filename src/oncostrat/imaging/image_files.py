@@ -1,0 +1,104 @@
+"""NIfTI and NRRD files."""
+
+import gzip
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from io import BufferedIOBase
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import SimpleITK as sitk
+from numpy.typing import NDArray
+
+from oncostrat.errors import BadSample
+from oncostrat.imaging.grid import Grid, Volume
+from oncostrat.imaging.limits import check_image_size
+
+_NIFTI_TYPES = {2: "u1", 4: "i2", 8: "i4", 16: "f4", 64: "f8", 256: "i1", 512: "u2", 768: "u4"}
+_NIFTI_TYPES |= {1024: "i8", 1280: "u8"}
+_NIFTI_HEADER = 348
+_CHUNK = 2**20
+
+
+def read_image(path: Path) -> Volume:
+    layers, _ = read_layers(path)
+    if len(layers) > 1:
+        raise BadSample(f"{path} holds {len(layers)} volumes.", "Save the one to measure alone.")
+    return layers[0]
+
+
+def read_layers(path: Path) -> tuple[list[Volume], dict[str, str]]:
+    """A file's volumes (several in a 3D Slicer segmentation), and its header fields."""
+    is_nrrd = path.name.lower().endswith(".nrrd")
+    reader = sitk.ImageFileReader()
+    reader.SetImageIO("NrrdImageIO" if is_nrrd else "NiftiImageIO")
+    reader.SetFileName(str(path))
+    with _refusing_damage(path):
+        reader.ReadImageInformation()
+        size = reader.GetSize()
+        if len(size) < 3 or np.prod(size[3:]) > 1:
+            raise BadSample(
+                f"{path} is not one 3D volume: its size is {' × '.join(map(str, size))}.",
+                "Save the scan, or one frame of it, as a 3D image.",
+            )
+        fields = {key: reader.GetMetaData(key) for key in reader.GetMetaDataKeys()}
+        grid = Grid.of(reader)
+        voxels = _nrrd_voxels(path, reader) if is_nrrd else _nifti_voxels(path, grid, fields)
+    layered = voxels.reshape(*grid.shape, -1)
+    return [Volume(layered[..., layer], grid) for layer in range(layered.shape[3])], fields
+
+
+@contextmanager
+def _refusing_damage(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (RuntimeError, EOFError, gzip.BadGzipFile, zlib.error):
+        raise BadSample(
+            f"{path} is corrupt, cut short, or not in the format that its name says.",
+            "Copy or export it again.",
+        ) from None
+
+
+def _nifti_voxels(path: Path, grid: Grid, fields: dict[str, str]) -> NDArray[Any]:
+    """ITK would pad a truncated file with zeros and turn NaN into 0, both without a word."""
+    code = _NIFTI_TYPES.get(int(fields["datatype"]))
+    if code is None or int(fields["dim[5]"]) > 1:
+        raise BadSample(f"{path} holds colours or vectors.", "Export it with one value per voxel.")
+    check_image_size(grid.shape, np.dtype(code).itemsize)
+    with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as stream:
+        header = stream.read(_NIFTI_HEADER)
+        order = "<" if int.from_bytes(header[:4], "little") == _NIFTI_HEADER else ">"
+        start, slope, intercept = np.frombuffer(header, f"{order}f4", 3, offset=108).tolist()
+        if not 0 <= start < 2**28:
+            raise EOFError
+        stream.seek(max(int(start), _NIFTI_HEADER))
+        stored = np.empty(grid.shape, order + code)
+        _fill(stored, stream)
+    voxels = stored.astype(code, copy=False)
+    if np.isfinite([slope, intercept]).all() and slope != 0 and (slope, intercept) != (1, 0):
+        voxels = voxels.astype("f8" if code == "f8" else "f4", copy=False)
+        for plane in voxels:
+            plane[:] = plane.astype(float) * slope + intercept
+    return voxels
+
+
+def _fill(voxels: NDArray[Any], stream: BufferedIOBase) -> None:
+    space = voxels.reshape(-1).view(np.uint8).data
+    for start in range(0, len(space), _CHUNK):
+        chunk = space[start : start + _CHUNK]
+        if stream.readinto(chunk) < len(chunk):
+            raise EOFError
+    stream.read(_CHUNK)  # gzip tests its checksum on reaching the end.
+
+
+def _nrrd_voxels(path: Path, reader: sitk.ImageFileReader) -> NDArray[Any]:
+    sample = sitk.GetArrayFromImage(sitk.Image([1, 1, 1], reader.GetPixelID()))
+    check_image_size([*reader.GetSize(), reader.GetNumberOfComponents()], sample.itemsize)
+    voxels: NDArray[Any] = sitk.GetArrayFromImage(reader.Execute())
+    with path.open("rb") as stream:
+        header = b"".join(iter(lambda: stream.readline(_CHUNK).strip(), b""))
+        if b"encoding: gz" in header:  # ITK does not test the checksum.
+            _fill(voxels.copy(), gzip.GzipFile(fileobj=stream))
+    return voxels

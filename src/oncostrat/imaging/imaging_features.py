@@ -1,0 +1,132 @@
+"""The cohort step: gather every scan's measurement into the arm's tables."""
+
+import json
+import shutil
+from collections import defaultdict
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from oncostrat.imaging.methods import describe
+from oncostrat.imaging.sources import Entry
+from oncostrat.jobs.status import Status
+from oncostrat.study.sources import SourceDescription, write_source
+from oncostrat.tables import write_table
+
+_LESION = ["voxels", "volume_ml", "min", "median", "max"]
+_QUALITY = ["contour", "spacing_x", "spacing_y", "spacing_z", "orientation", "at_edge"]
+_QUALITY += ["replicates", "replicate_kind", "replicate_dice"]
+_ORIGINAL = ""
+
+Measured = dict[Entry, dict[str, Any]]
+
+
+def run(
+    *,
+    entries: list[Entry],
+    settings: dict[str, Any],
+    statuses: list[Path],
+    measurements: list[Path],
+    drawn: list[Path],
+    segmented: list[Path],
+    features: Path,
+    description: Path,
+    replicates: Path,
+    lesions: Path,
+    qc: Path,
+    methods: Path,
+    pictures: Path,
+    masks: Path,
+) -> None:
+    outcomes = dict(zip(entries, map(Status.read, statuses), strict=True))
+    measured = {
+        entry: json.loads(path.read_text(encoding="utf-8"))
+        for entry, path in zip(entries, measurements, strict=True)
+        if outcomes[entry].ok
+    }
+    used = _representatives(entries, measured)
+    table = _by_contour({entry: measured[entry] for entry in entries if entry in used})
+    is_original = table.index.get_level_values("replicate") == _ORIGINAL
+    source = SourceDescription(kind="imaging", settings=settings)
+    write_source(table[is_original].droplevel("replicate"), source, features, description)
+    write_table(table[~is_original].reset_index(), replicates)
+
+    copies = {
+        "picture": _publish(entries, drawn, pictures, ".png"),
+        "mask": _publish(entries, segmented, masks, ".nii.gz"),
+    }
+    write_table(_lesions(measured, used, copies), lesions)
+    quality = _quality(outcomes, measured)
+    write_table(quality, qc)
+    text = describe(list(measured), quality, list(table.columns), settings)
+    methods.write_text(json.dumps(text, indent=2) + "\n", encoding="utf-8")
+
+
+def _representatives(entries: list[Entry], measured: Measured) -> set[Entry]:
+    """The scans of each patient's largest lesion. If one lesion has no size, nor has the largest."""
+    volumes: dict[str, dict[str | None, float]] = defaultdict(dict)
+    for entry in entries:
+        own = measured[entry]["lesion"]["volume_ml"] if entry in measured else 0
+        volumes[entry.patient][entry.lesion] = max(own, volumes[entry.patient].get(entry.lesion, 0))
+    largest = {
+        (patient, max(sizes, key=lambda lesion: (sizes[lesion], lesion or "")))
+        for patient, sizes in volumes.items()
+        if all(sizes.values())
+    }
+    return {entry for entry in measured if (entry.patient, entry.lesion) in largest}
+
+
+def _by_contour(measured: Measured) -> pd.DataFrame:
+    """A row per patient and contour, with the modalities side by side."""
+    rows: dict[str, dict[tuple[str, str], dict[str, float]]] = defaultdict(dict)
+    order: dict[tuple[str, str], None] = {}
+    for entry, content in measured.items():
+        for name, values in ({_ORIGINAL: content["features"]} | content["replicates"]).items():
+            rows[entry.modality][entry.patient, name] = values
+            order[entry.patient, name] = None
+    index = pd.MultiIndex.from_tuples(list(order), names=["patient", "replicate"])
+    sides = [
+        pd.DataFrame([own.get(key, {}) for key in order], index, dtype=float).add_prefix(
+            f"{modality}_"
+        )
+        for modality, own in sorted(rows.items())
+    ]
+    table = pd.concat(sides, axis=1) if sides else pd.DataFrame(index=index)
+    return table.mask(table.abs() == float("inf"))
+
+
+def _publish(
+    entries: list[Entry], files: list[Path], folder: Path, suffix: str
+) -> dict[Entry, str]:
+    """Copy the files that are not empty, and return their paths from results/."""
+    folder.mkdir()
+    published = {}
+    for entry, file in zip(entries, files, strict=True):
+        if file.stat().st_size:
+            shutil.copyfile(file, folder / f"{entry.key}{suffix}")
+            published[entry] = f"imaging/{folder.name}/{entry.key}{suffix}"
+    return published
+
+
+def _lesions(
+    measured: Measured, used: set[Entry], copies: dict[str, dict[Entry, str]]
+) -> pd.DataFrame:
+    rows = [
+        vars(entry)
+        | content["lesion"]
+        | {"used": entry in used}
+        | {column: paths.get(entry) for column, paths in copies.items()}
+        for entry, content in measured.items()
+    ]
+    return pd.DataFrame(
+        rows, columns=["patient", "modality", *_LESION, "sample", "lesion", "used", *copies]
+    )
+
+
+def _quality(outcomes: dict[Entry, Status], measured: Measured) -> pd.DataFrame:
+    rows = [
+        vars(entry) | vars(status) | (measured[entry]["quality"] if status.ok else {})
+        for entry, status in outcomes.items()
+    ]
+    return pd.DataFrame(rows, columns=["sample", "patient", *vars(Status()), "modality", *_QUALITY])

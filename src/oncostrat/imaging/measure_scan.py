@@ -1,0 +1,144 @@
+"""The job for one lesion in one scan. It avoids pandas, which would double a small job's time."""
+
+import json
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import SimpleITK as sitk
+
+from oncostrat.errors import BadSample
+from oncostrat.imaging import picture as pictures
+from oncostrat.imaging.features import Extractor, Features
+from oncostrat.imaging.grid import Contour, Volume, enclosing
+from oncostrat.imaging.limits import MAX_SUV, check_lesion_size
+from oncostrat.imaging.reading import read_contour, read_scan
+from oncostrat.imaging.resampling import require_finite
+from oncostrat.imaging.sources import MaskSource, Scan, Task
+from oncostrat.jobs.status import recording
+
+SECOND_READER = "reader2"
+_TRIES_PER_CONTOUR = 5
+
+
+@dataclass(frozen=True)
+class Measurement:
+    lesion: dict[str, float]
+    quality: dict[str, float | str | None]
+    features: Features
+    replicates: dict[str, Features]
+
+
+def run(
+    *, task: Task, measurement: Path, picture: Path, mask: Path, status: Path, log: Path
+) -> None:
+    """`mask` stays empty unless the lesion was segmented here."""
+    with recording(status, log, measurement, picture, mask):
+        print(f"patient {task.scan.patient!r}, {task.scan.image.modality}", flush=True)
+        scan = read_scan(task.scan.image)
+        contour = _contour(task.scan, scan)
+        _check_lesion(scan, contour, task)
+        measurement.write_text(json.dumps(vars(_measure(scan, contour, task))), encoding="utf-8")
+        picture.write_bytes(pictures.draw(scan, contour, task.scan.image.modality))
+        mask.touch()
+        if not isinstance(task.scan.contour, MaskSource):
+            sitk.WriteImage(contour.volume(scan.grid).image(), mask)
+
+
+def _contour(row: Scan, scan: Volume) -> Contour:
+    if isinstance(row.contour, MaskSource):
+        return read_contour(row.contour, scan)
+    from oncostrat.imaging.segmentation import segment
+
+    pet = scan if row.contour.pet == row.image else read_scan(row.contour.pet)
+    if pet.links and scan.links and not pet.links & scan.links:
+        raise BadSample(
+            "The CT is in another frame of reference than the PET whose contour it takes.",
+            "Give the CT of the same examination, or a mask of its own.",
+        )
+    found = segment(pet, row.contour.points, row.contour.threshold)
+    return Contour.placed(Volume(found.inside, pet.grid.part(found.box)), scan.grid)
+
+
+def _check_lesion(scan: Volume, contour: Contour, task: Task) -> None:
+    check_lesion_size(contour.inside.shape)
+    if contour.size < task.min_voxels:
+        raise BadSample(
+            f"The mask is too small: {contour.size} voxels, where `min_voxels` is {task.min_voxels}.",
+            "Check the contour. Texture cannot be measured in so few.",
+        )
+    values = scan.voxels[contour.box][contour.inside]
+    require_finite(values)
+    if task.scan.image.modality != "PET":
+        return
+    if values.max() > MAX_SUV:
+        raise BadSample(
+            f"The lesion reaches {values.max():,.0f}, which is no SUV (the limit is {MAX_SUV}) "
+            "and would need far too many grey levels. The scan may be in Bq/mL.",
+            "Give the PET as DICOM, or convert it to body-weight SUV.",
+        )
+    if values.max() <= 0 or values.min() < -10:
+        raise BadSample(
+            f"The lesion's values, {values.min():.4g} to {values.max():.4g}, are no SUV.",
+            "Check that the image is the PET, and that the mask lies on the lesion.",
+        )
+
+
+def _measure(scan: Volume, contour: Contour, task: Task) -> Measurement:
+    values = scan.voxels[contour.box][contour.inside].astype(float)
+    lesion = {
+        "voxels": contour.size,
+        "volume_ml": contour.size * scan.grid.voxel_ml,
+        "min": values.min(),
+        "median": float(np.median(values)),
+        "max": values.max(),
+    }
+    others = _other_contours(scan, contour, task)
+    quality: dict[str, Any] = {
+        "contour": "mask" if isinstance(task.scan.contour, MaskSource) else "segmented",
+        **dict(zip(("spacing_x", "spacing_y", "spacing_z"), scan.grid.spacing, strict=True)),
+        "orientation": scan.grid.orientation,
+        "at_edge": int(
+            any(
+                s.start == 0 or s.stop == n
+                for s, n in zip(contour.box, scan.grid.shape, strict=True)
+            )
+        ),
+        "replicates": len(others),
+        "replicate_kind": ("reader" if task.scan.second_reader else "randomised")
+        if others
+        else None,
+        "replicate_dice": np.mean([dice(contour, o) for o in others.values()]) if others else None,
+    }
+    contours = [contour, *others.values()]
+    if task.reorient:
+        contours = [Contour.of(c.volume(scan.grid).reoriented().voxels > 0) for c in contours]
+        scan = scan.reoriented()
+    features, *replicates = Extractor(task.parameters, task.wanted).extract(scan, contours)
+    return Measurement(lesion, quality, features, dict(zip(others, replicates, strict=True)))
+
+
+def _other_contours(scan: Volume, contour: Contour, task: Task) -> dict[str, Contour]:
+    if task.scan.second_reader:
+        try:
+            second = read_contour(task.scan.second_reader, scan)
+            _check_lesion(scan, second, task)
+        except BadSample as error:
+            raise BadSample(f"In `second_mask`: {error.cause}", error.fix) from None
+        return {SECOND_READER: second}
+    if not task.randomised:
+        return {}
+    from oncostrat.imaging.randomise import randomised
+
+    drawn = islice(randomised(scan, contour, task.seed), _TRIES_PER_CONTOUR * task.randomised)
+    usable = (c for c in drawn if c.size >= task.min_voxels and min(c.inside.shape) > 1)
+    return {str(number): other for number, other in enumerate(islice(usable, task.randomised), 1)}
+
+
+def dice(first: Contour, second: Contour) -> float:
+    box = enclosing(first.box, second.box)
+    return (
+        2 * int(np.count_nonzero(first.over(box) & second.over(box))) / (first.size + second.size)
+    )

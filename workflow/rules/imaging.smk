@@ -1,0 +1,61 @@
+from oncostrat.imaging.plan import Plan as ImagingPlan
+
+imaging = ImagingPlan(study.imaging, study.seed, WANTED_IMAGING_FEATURES)
+
+RESULTS += ["results/features/imaging.tsv", "results/imaging/qc.tsv"]
+RESULTS += ["results/features/imaging.json", "results/features/imaging.replicates.tsv"]
+RESULTS += ["results/imaging/lesions.tsv", "results/imaging/methods.json"]
+
+
+rule measure_scan:
+    input:
+        files=lambda w: imaging.files(w.scan),
+    output:
+        measurement="work/imaging/{scan}.json",
+        picture="work/imaging/{scan}.png",
+        mask="work/imaging/{scan}.nii.gz",
+        status="work/imaging/{scan}.status.json",
+    log:
+        "logs/measure_scan/{scan}.log",
+    benchmark:
+        "logs/measure_scan/{scan}.benchmark.tsv"
+    conda:
+        "../../envs/python.yaml"
+    threads: 1
+    resources:
+        mem_mb=lambda w, attempt: imaging.mem_mb(w.scan, attempt),
+        runtime=budget(0, 15)["runtime"],
+    params:
+        **step("imaging.measure_scan", task=lambda w: imaging.task(w.scan)),
+    shell:
+        STEP
+
+
+rule imaging_features:
+    input:
+        statuses=expand(rules.measure_scan.output.status, scan=imaging.scans),
+        measurements=expand(rules.measure_scan.output.measurement, scan=imaging.scans),
+        drawn=expand(rules.measure_scan.output.picture, scan=imaging.scans),
+        segmented=expand(rules.measure_scan.output.mask, scan=imaging.scans),
+    output:
+        features="results/features/imaging.tsv",
+        description="results/features/imaging.json",
+        replicates="results/features/imaging.replicates.tsv",
+        lesions="results/imaging/lesions.tsv",
+        qc="results/imaging/qc.tsv",
+        methods="results/imaging/methods.json",
+        pictures=directory("results/imaging/pictures"),
+        masks=directory("results/imaging/masks"),
+    log:
+        "logs/imaging_features.log",
+    benchmark:
+        "logs/imaging_features.benchmark.tsv"
+    conda:
+        "../../envs/python.yaml"
+    threads: 1
+    resources:
+        **budget(1000, 10, mem_per_mb=6),
+    params:
+        **step("imaging.imaging_features", entries=imaging.entries, settings=imaging.recorded),
+    shell:
+        STEP
