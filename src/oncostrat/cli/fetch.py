@@ -2,10 +2,13 @@
 
 import argparse
 import re
+import subprocess
+import sys
+from pathlib import Path
 
-from oncostrat.bundled import ROOT
 from oncostrat.cli.check import add_study_argument
 from oncostrat.cli.run import run_study
+from oncostrat.downloads import cache_folder
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -14,16 +17,25 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from oncostrat.downloads import cache_folder
-
-    cache = cache_folder()
-    status = run_study(arguments.study, [*arguments.options, "--until", *download_rules()])
+    rules = _download_rules(arguments.study, arguments.options)
+    if rules is None:
+        return 1
+    if not rules:
+        print("This study downloads nothing.")
+        return 0
+    status = run_study(arguments.study, [*arguments.options, "--until", *rules])
     if not status:
-        print(f"The download cache is {cache}.")
+        print(f"The study has all its downloads. The cache is {cache_folder()}.")
     return status
 
 
-def download_rules() -> list[str]:
-    """Their names in every rule file. Snakemake ignores those that a study does not use."""
-    text = "\n".join(path.read_text("utf-8") for path in (ROOT / "workflow/rules").glob("*.smk"))
-    return sorted(set(re.findall(r"^\s*rule (download_\w+):", text, re.MULTILINE)))
+def _download_rules(study: Path, options: list[str]) -> list[str] | None:
+    """Which rules exist depends on the study, and `--until` takes any other name for a file."""
+    command = [sys.executable, "-P", "-m", "oncostrat", "run", str(study.absolute())]
+    listed = subprocess.run(
+        [*command, *options, "--list-rules"], capture_output=True, text=True, check=False
+    )
+    if listed.returncode:
+        print(listed.stdout + listed.stderr, end="", file=sys.stderr)
+        return None
+    return re.findall(r"^download_\w+", listed.stdout + listed.stderr, re.MULTILINE)

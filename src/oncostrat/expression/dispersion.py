@@ -1,0 +1,99 @@
+"""edgeR's dispersions (McCarthy, Chen and Smyth 2012), with a fast path for two plain groups."""
+
+from dataclasses import dataclass
+
+import edgepython as ep
+import numpy as np
+import pandas as pd
+from edgepython.dispersion_lowlevel import maximize_interpolant
+from scipy.special import gammaln
+
+from oncostrat.stats.arrays import Floats
+
+_GRID = np.linspace(-10, 10, 21)
+_BLOCK_CELLS = 16_000  # Small enough to stay in the processor's cache through every grid point.
+
+
+@dataclass(frozen=True)
+class Dispersions:
+    trended: Floats
+    tagwise: Floats
+    abundance: Floats
+    """Average log2 CPM."""
+
+
+def estimate(counts: Floats, design: Floats, sizes: Floats) -> Dispersions:
+    """`estimateDisp` for filtered counts and effective library sizes."""
+    if design.shape[1] == 2:
+        return _two_groups(counts, design, sizes)
+    found = ep.estimate_disp(counts, design=design, lib_size=sizes, legacy_span=True)
+    abundance = ep.ave_log_cpm(counts, lib_size=sizes, dispersion=found["common.dispersion"])
+    return Dispersions(found["trended.dispersion"], found["tagwise.dispersion"], abundance)
+
+
+def _dispersion(grid_point: Floats) -> Floats:
+    return 0.1 * 2**grid_point
+
+
+def _two_groups(counts: Floats, design: Floats, sizes: Floats) -> Dispersions:
+    """The library spends most of its time on the likelihood grid, which here is a sum of groups."""
+    groups = [design[:, 1] == level for level in (0, 1)]
+    grid = _gamma_terms(counts)
+    residual_df = np.zeros(len(counts))
+    for members in groups:
+        # A group with no reads of a gene says nothing of its dispersion.
+        rows = np.flatnonzero(counts[:, members].any(axis=1))
+        residual_df[rows] += members.sum() - 1
+        for block in np.array_split(rows, 1 + len(rows) * members.sum() // _BLOCK_CELLS):
+            grid[block] += _profile_terms(counts[block][:, members].T.copy(), sizes[members])
+
+    common = _dispersion(maximize_interpolant(_GRID, grid.sum(axis=0, keepdims=True))[0])
+    abundance = ep.ave_log_cpm(counts, lib_size=sizes, dispersion=common)
+    shared = ep.WLEB(
+        _GRID, grid, covariate=abundance, legacy_span=True, individual=False, m0_out=True
+    )
+    trended = _dispersion(shared["trend"])
+    fit = ep.glm_fit(counts, design=design, dispersion=trended, lib_size=sizes, prior_count=0)
+    variance = np.maximum(fit["deviance"] / residual_df, 0)
+    prior_df = ep.squeeze_var(variance, residual_df, abundance, legacy=True)["df_prior"]
+    weight = prior_df / (len(sizes) - 2)
+    if weight > 1e6:
+        return Dispersions(trended, trended, abundance)
+    own = maximize_interpolant(_GRID, grid + weight * shared["shared.loglik"])
+    return Dispersions(trended, _dispersion(own), abundance)
+
+
+def _gamma_terms(counts: Floats) -> Floats:
+    """Sums of log Γ(y + r) − log Γ(r). Counts repeat, so each value is worked out once."""
+    codes, distinct = pd.factorize(counts.ravel())
+    codes = codes.reshape(counts.shape)
+    terms = [
+        (gammaln(distinct + r) - gammaln(r))[codes].sum(axis=1) for r in 1 / _dispersion(_GRID)
+    ]
+    return np.column_stack(terms)
+
+
+def _profile_terms(counts: Floats, sizes: Floats) -> Floats:
+    """The rest of one group's Cox–Reid adjusted log-likelihood. `counts` is samples by genes."""
+    totals = counts.sum(axis=0)
+    rate = totals / sizes.sum()
+    terms = np.empty((len(rate), len(_GRID)))
+    for point, dispersion in enumerate(_dispersion(_GRID)):
+        scaled = dispersion * sizes[:, None]
+        weighted = counts + 1 / dispersion
+        for _ in range(50):
+            # Newton's method on the log rate, from the neighbouring grid point's answer.
+            slack = 1 / (1 + scaled * rate)
+            share = weighted * (1 - slack)
+            step = (totals - share.sum(axis=0)) / np.einsum("ij,ij->j", share, slack)
+            rate = rate * np.exp(step.clip(-1, 1))
+            if np.abs(step).max(initial=0) < 1e-5:
+                break
+        spread = 1 + scaled * rate
+        information = rate * (sizes @ (1 / spread))
+        terms[:, point] = (
+            totals * np.log(rate * dispersion)
+            - np.einsum("ij,ij->j", weighted, np.log(spread))
+            - 0.5 * np.log(information)
+        )
+    return terms
