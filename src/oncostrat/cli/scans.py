@@ -1,0 +1,67 @@
+"""`oncostrat scans`."""
+
+import argparse
+import sys
+from collections import Counter
+from pathlib import Path
+
+from oncostrat.errors import InputError, listing
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "export", type=Path, metavar="EXPORT", help="a folder of DICOM, at any depth"
+    )
+    parser.add_argument(
+        "-o",
+        "--output",
+        type=Path,
+        default=Path("scans.tsv"),
+        help="the sheet (default: scans.tsv)",
+    )
+    parser.add_argument(
+        "--keep-ids",
+        action="store_true",
+        help="use each DICOM Patient ID as the patient's id, which then appears in results: "
+        "for an export that is already pseudonymised",
+    )
+
+
+def run(arguments: argparse.Namespace) -> int:
+    import pandas as pd
+
+    from oncostrat.imaging.export import COLUMNS, draft_sheet
+    from oncostrat.tables import write_table
+
+    sheet: Path = arguments.output
+    key = sheet.with_suffix(".ids.tsv")
+    if not arguments.export.is_dir():
+        raise InputError(f"{arguments.export}: no such folder. Unpack the export first.")
+    for path in (sheet, key):
+        if path.exists():
+            raise InputError(f"{path} exists already. Move it, or name another with --output.")
+    draft = draft_sheet(arguments.export.resolve(), keep_ids=arguments.keep_ids)
+    for note in draft.notes:
+        print(f"skipped: {note}", file=sys.stderr)
+    if not draft.rows:
+        raise InputError(f"{arguments.export}: there is no CT or PET series in it. Check the path.")
+    write_table(pd.DataFrame(draft.rows, columns=list(COLUMNS)), sheet)
+    print(f"Wrote {sheet}. Scans: {len(draft.rows):,}. Patients: {len(draft.patient_ids):,}.")
+    if not arguments.keep_ids:
+        write_table(pd.DataFrame(draft.patient_ids.items(), columns=["patient", "dicom_id"]), key)
+        print(f"Patients are numbered. {key} gives the DICOM Patient ID of each: keep it private.")
+        print("- Replace the numbers with the ids of your patient table.")
+    _print_choices(draft.rows)
+    return 0
+
+
+def _print_choices(rows: list[dict[str, str]]) -> None:
+    counts = Counter((row["patient"], row["modality"]) for row in rows)
+    choices = {
+        "Keep one row per modality": [patient for (patient, _), n in counts.items() if n > 1],
+        "Choose `roi` from `structures`": [r["patient"] for r in rows if r.get("roi") == ""],
+        "Give a `mask`, `seed` or `box`": [r["patient"] for r in rows if "mask" not in r],
+    }
+    for task, patients in choices.items():
+        if patients:
+            print(f"- {task}, for {listing(dict.fromkeys(patients))}.")
