@@ -1,0 +1,207 @@
+"""One score on one study: get the model, and score every patient."""
+
+import hashlib
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from oncostrat.errors import InputError, listing
+from oncostrat.scores import cohort as cohorts
+from oncostrat.scores.cohort import Cohort
+from oncostrat.scores.covariates import read_covariates
+from oncostrat.scores.data import Catalogue, Features, Outcomes
+from oncostrat.scores.frozen import Frozen, KnownScore
+from oncostrat.scores.gathering import Inputs
+from oncostrat.scores.harmonise import fit_harmonisation
+from oncostrat.scores.method import Method, effort_of
+from oncostrat.scores.model import Model, TrainingRecord
+from oncostrat.scores.recipe import Fit, Recipe
+from oncostrat.scores.resampling import Training, Trial, run_tasks
+from oncostrat.scores.scoring import apply_model
+from oncostrat.stats.arrays import Floats, Indices
+
+LEAST_EVENTS = 5
+
+
+@dataclass(frozen=True)
+class Analysis:
+    inputs: Inputs
+    cohort: Cohort
+    """The patients who were scored, with `score`, `group` and `imputed`."""
+    fit: Fit
+    contributions: pd.DataFrame
+    training: Training | None
+    """None for a frozen model beside which no clinical model can be fitted."""
+
+    @property
+    def model(self) -> Model:
+        return self.fit.model
+
+    @property
+    def outcomes(self) -> Outcomes:
+        return self.cohort.outcomes(str(self.inputs.settings.endpoint))
+
+    @property
+    def scores(self) -> Floats:
+        return self.cohort.patients["score"].to_numpy(dtype=float)
+
+    @property
+    def groups(self) -> Indices:
+        return self.model.group_of(self.scores)
+
+    @property
+    def horizons(self) -> Floats:
+        return np.unique(np.array(self.inputs.settings.horizons, dtype=float))
+
+    def estimate_of(self, cohort: str) -> str:
+        """`apparent` if the model has seen this cohort's outcomes, or else `held_out`."""
+        rows, method = self.cohort.rows_by_cohort[cohort], self.inputs.method
+        if isinstance(method, Frozen):
+            record = self.model.training
+            seen = cohort.casefold() in map(str.casefold, method.settings.derived_on) or (
+                record is not None and record.digest == _digest(self.cohort, self.outcomes, rows)
+            )
+        else:
+            seen = cohort == cohorts.TRAINING
+        return "apparent" if seen else "held_out"
+
+    def resample(self, part: int = 0, parts: int = 1) -> list[Trial]:
+        if self.training is None or not self.model.terms:
+            return []
+        return run_tasks(self.training, self.training.tasks()[part::parts], len(self.model.terms))
+
+
+def analyse(inputs: Inputs, cohort: Cohort) -> Analysis:
+    """Raises `InputError` if there can be no model."""
+    if not len(cohort.patients):
+        reasons = cohort.dropped["reason"].value_counts()
+        raise InputError(
+            "No patient is left: "
+            + ("; ".join(f"{reason} ({n})" for reason, n in reasons.items()) or "there were none")
+            + ". Check that the tables spell the ids alike."
+        )
+    if isinstance(inputs.method, Frozen):
+        return _apply(inputs, inputs.method, cohort)
+    return _derive(inputs, inputs.method, cohort)
+
+
+def _derive(inputs: Inputs, recipe: Recipe, cohort: Cohort) -> Analysis:
+    rows, features, background = cohort.training_rows, cohort.features, None
+    outcomes = cohort.outcomes(str(inputs.settings.endpoint))
+    _refuse_unfit(inputs, outcomes.take(rows))
+    if inputs.candidates is not None:
+        background = _pooled(features, recipe).take(rows)
+        features = cohorts.only_candidates(features, inputs.candidates)
+    training = _training(inputs, cohort, recipe, _pooled(features, recipe).take(rows))
+    fit = training.fit()
+    used = {term.source for term in fit.model.terms}
+    record = {
+        "name": inputs.name,
+        "recipe": inputs.settings.recipe,
+        "endpoint": inputs.settings.endpoint,
+        "sources": {n: source.description for n, source in inputs.sources.items() if n in used},
+        "training": TrainingRecord(
+            patients=len(rows),
+            events=training.outcomes.events,
+            digest=_digest(cohort, outcomes, rows),
+        ),
+    }
+    fit = replace(fit, model=fit.model.model_copy(update=record))
+    if not fit.model.terms:
+        return Analysis(inputs, cohort, fit, pd.DataFrame(), training)
+    columns = [cohort.features.catalogue.position[term.id] for term in fit.model.terms]
+    cohort, contributions = _scored(cohort, fit.model, np.array(columns), imputed=rows)
+    return Analysis(inputs, cohort, fit, contributions, replace(training, background=background))
+
+
+def _apply(inputs: Inputs, frozen: Frozen, cohort: Cohort) -> Analysis:
+    features = _pooled(cohort.features, frozen)
+    whole = ~np.isnan(features.values).any(axis=1)
+    own = whole & (cohort.patients["cohort"] == cohorts.TRAINING).to_numpy()
+    model = frozen.complete(features.take(np.flatnonzero(own if own.any() else whole)))
+    nobody = np.empty(0, dtype=np.int64)
+    cohort, contributions = _scored(cohort, model, np.arange(len(model.terms)), imputed=nobody)
+    if not len(cohort.patients):
+        raise InputError(f"No patient can be scored: {cohort.dropped['reason'].iloc[-1]}.")
+    analysis, rows = Analysis(inputs, cohort, Fit(model), contributions, None), cohort.training_rows
+    if not inputs.settings.endpoint or model.aim == "predictive":
+        return analysis
+    if analysis.outcomes.take(rows).events < LEAST_EVENTS:
+        return analysis
+    catalogue = Catalogue(np.array(["model"]), np.array(["score"]), np.zeros(1))
+    known = Features(analysis.scores[rows, None], catalogue)
+    training = _training(inputs, cohort, KnownScore(), known)
+    effort = replace(training.effort, leave_one_out=False, permutations=0, random_sets=0)
+    if not training.covariates or analysis.estimate_of(cohorts.TRAINING) == "apparent":
+        effort = replace(effort, repeats=0, bootstraps=0)
+    return replace(analysis, training=replace(training, effort=effort))
+
+
+def _training(inputs: Inputs, cohort: Cohort, recipe: Recipe, features: Features) -> Training:
+    settings, rows = inputs.settings, cohort.training_rows
+    covariates = [covariate.take(rows) for covariate in read_covariates(cohort.patients)]
+    return Training(
+        recipe,
+        features,
+        cohort.outcomes(str(settings.endpoint)).take(rows),
+        effort_of(inputs.method, settings),
+        inputs.seed,
+        np.unique(np.array(settings.horizons, dtype=float)),
+        covariates,
+        settings.covariate_fdr,
+        settings.stepwise_p,
+    )
+
+
+def _refuse_unfit(inputs: Inputs, outcomes: Outcomes) -> None:
+    if outcomes.events < LEAST_EVENTS:
+        raise InputError(
+            f"The {len(outcomes)} training patients have {outcomes.events} "
+            f"{inputs.settings.endpoint} events, and a fit needs at least {LEAST_EVENTS}. "
+            "Check the event column, and who is in dropped.tsv."
+        )
+    if inputs.method.aim == "predictive" and np.ptp(outcomes.treatment) == 0:
+        raise InputError(
+            f"All {len(outcomes)} training patients are in one arm, so no feature can be tested "
+            "for an interaction with treatment. Check `patients.treatment`."
+        )
+    units = {source.description.units for source in inputs.sources.values()}
+    if inputs.settings.train and inputs.method.combat == "none" and len(units) > 1:
+        raise InputError(
+            f"The datasets have different units ({listing(sorted(map(str, units)))}), so they "
+            "cannot be stacked without ComBat. Remove `combat: none`."
+        )
+
+
+def _pooled(features: Features, method: Method) -> Features:
+    if method.combat != "pooled" or features.centres is None:
+        return features
+    sources, least = features.catalogue.sources, method.min_centre_size
+    pooled = fit_harmonisation(features.values, features.centres, sources, least, robust=False)
+    return replace(features, pooled=pooled)
+
+
+def _scored(
+    cohort: Cohort, model: Model, columns: Indices, *, imputed: Indices
+) -> tuple[Cohort, pd.DataFrame]:
+    """Score the rows in `imputed` as the fit saw them, and all others as new patients."""
+    ids, parts = cohort.patients["patient"], []
+    for impute, rows in ((True, imputed), (False, np.setdiff1d(np.arange(len(ids)), imputed))):
+        if len(rows):
+            features = cohort.features.take(rows)
+            values, patients = features.values[:, columns], ids.iloc[rows].tolist()
+            parts.append(apply_model(model, patients, values, features.centres, impute=impute))
+    reasons = ids.map(pd.concat([part.refused for part in parts]).set_index("patient")["reason"])
+    cohort = cohort.without(reasons.notna(), reasons.dropna().tolist())
+    scores = pd.concat([part.patients for part in parts]).set_index("patient")
+    contributions = pd.concat([part.contributions for part in parts], ignore_index=True)
+    return replace(cohort, patients=cohort.patients.join(scores, on="patient")), contributions
+
+
+def _digest(cohort: Cohort, outcomes: Outcomes, rows: Indices) -> str:
+    ids = cohort.patients["patient"].iloc[rows]
+    records = zip(
+        ids, outcomes.time[rows].round(6).tolist(), outcomes.event[rows].tolist(), strict=True
+    )
+    return hashlib.sha256(repr(list(records)).encode()).hexdigest()[:16]

@@ -1,0 +1,73 @@
+"""Derive, validate and apply scores from Python, on tables that are already in memory."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+
+from oncostrat.errors import InputError, listing
+from oncostrat.scores.analysis import analyse
+from oncostrat.scores.cohort import Source
+from oncostrat.scores.gathering import Inputs, gather
+from oncostrat.scores.method import method_of
+from oncostrat.scores.model import Model, load_model
+from oncostrat.scores.results.bundle import Results, evaluate
+from oncostrat.scores.scoring import Scored, score_patients
+from oncostrat.study.scores import Score
+from oncostrat.study.section import parse
+
+__all__ = [
+    "Model",
+    "Results",
+    "Scored",
+    "Source",
+    "fit_score",
+    "load_model",
+    "score_patients",
+    "validate_score",
+]
+
+Sources = pd.DataFrame | Mapping[str, pd.DataFrame | Source]
+
+
+def fit_score(features: Sources, patients: pd.DataFrame, **settings: Any) -> Model:
+    """Fit a recipe on the training patients, without validation. See `validate_score`."""
+    inputs = _inputs(features, patients, **settings)
+    analysis = analyse(inputs, gather(inputs))
+    if not analysis.model.terms:
+        raise InputError(analysis.fit.why_empty)
+    return analysis.model
+
+
+def validate_score(features: Sources, patients: pd.DataFrame, **settings: Any) -> Results:
+    """Fit a recipe or apply a model, and return all that a study would write for it.
+
+    `features` is a table indexed by patient, or several by source name. `patients` has `patient`
+    (or is indexed by it), `<endpoint>_time` in months and `<endpoint>_event`, and may have
+    `cohort`, `centre`, `treatment` (1 or 0) and `covariate:<name>`. `settings` are a score's keys
+    in a config, such as `recipe="lasso", endpoint="os"`, and `name` and `seed`. Here `candidates`
+    maps each feature to its direction: 1, -1 or 0.
+    """
+    return evaluate(_inputs(features, patients, **settings))
+
+
+def _inputs(
+    features: Sources,
+    patients: pd.DataFrame,
+    *,
+    name: str = "score",
+    seed: int = 1,
+    candidates: Mapping[str, float] | None = None,
+    **keys: Any,
+) -> Inputs:
+    given = {"table": features} if isinstance(features, pd.DataFrame) else features
+    sources = {n: s if isinstance(s, Source) else Source(s) for n, s in given.items()}
+    if "patient" not in patients:
+        patients = patients.rename_axis("patient").reset_index()
+    for ids in (pd.Index(patients["patient"]), *(s.features.index for s in sources.values())):
+        if ids.has_duplicates:
+            raise InputError(f"Patients {listing(ids[ids.duplicated()], 5)} are listed twice.")
+    if "model" in keys:
+        keys["model"] = str(keys["model"])
+    settings = parse(Score, {"features": list(sources), **keys}, "scores", name)
+    return Inputs(name, settings, method_of(name, settings), seed, sources, [patients], candidates)

@@ -1,0 +1,109 @@
+"""What can be known to be wrong with a study's scores before any job starts."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+from oncostrat.errors import InputError, Problems, listing, suggestion
+from oncostrat.scores.cohort import read_candidates
+from oncostrat.scores.frozen import Frozen
+from oncostrat.scores.matching import locate, refuse_other_settings, spellings
+from oncostrat.scores.method import Method, method_of
+from oncostrat.scores.plan import clinical_datasets, dataset_endpoints
+from oncostrat.study import ready_table
+from oncostrat.study.config import Study
+from oncostrat.study.outcomes import level_key
+from oncostrat.study.patients import TRAINING, read_patients
+from oncostrat.study.scores import Score
+from oncostrat.study.section import CONFIG
+from oncostrat.study.sources import SourceDescription
+
+
+def check(study: Study, problems: Problems) -> None:
+    folded = [name.lower() for name in study.scores]
+    if twins := [name for name in study.scores if folded.count(name.lower()) > 1]:
+        problems.add(f"{CONFIG}, scores: {listing(twins)} differ only in case. Rename one.")
+    for name, score in study.scores.items():
+        faults = [*_source_faults(study, score), *_endpoint_faults(study, score)]
+        with problems.collect():
+            method = method_of(name, score)
+            faults += _design_faults(study, name, method)
+            if isinstance(method, Frozen):
+                faults += _model_faults(study, score, method)
+        with problems.collect():
+            if score.candidates != "discovery" and score.candidates and score.candidates.exists():
+                read_candidates(score.candidates)
+        problems.add(*(f"{CONFIG}, scores.{name}: {fault}" for fault in faults))
+
+
+def _source_faults(study: Study, score: Score) -> Iterator[str]:
+    kind, known = (
+        ("dataset", dataset_endpoints(study)) if score.train else ("source", study.sources)
+    )
+    for source in score.sources:
+        if source not in known:
+            yield f"there is no {kind} {source!r}. {suggestion(source, known)}"
+    if score.candidates == "discovery" and not (study.expression and study.expression.discovery):
+        yield "`candidates: discovery` needs `expression.discovery`. Add that, or remove this."
+
+
+def _endpoint_faults(study: Study, score: Score) -> Iterator[str]:
+    if not score.endpoint:
+        return
+    datasets = {s: names for s, names in dataset_endpoints(study).items() if s in score.sources}
+    if score.train:
+        offers = {f"dataset {name!r}": names for name, names in datasets.items()}
+    else:
+        own = study.patients.endpoints if study.patients else {}
+        offers = {"`patients`": [*own, *(name for names in datasets.values() for name in names)]}
+    for owner, names in offers.items():
+        if score.endpoint not in names:
+            hint = suggestion(score.endpoint, names) if names else "Declare it under `endpoints`."
+            yield f"{owner} has no endpoint {score.endpoint!r}. {hint}"
+
+
+def _design_faults(study: Study, name: str, method: Method) -> Iterator[str]:
+    score = study.scores[name]
+    patients = None if clinical_datasets(study, name) else study.patients
+    if method.aim == "predictive" and score.endpoint and not (patients and patients.treatment):
+        otherwise = ", or leave out `endpoint` to get scores only" if score.model else ""
+        yield f"a predictive score compares two arms. Declare `patients.treatment`{otherwise}."
+    held = score.validation.hold_out_centres
+    if held and not (patients and patients.centre):
+        yield "`validation.hold_out_centres` needs `patients.centre`. Declare it."
+    elif patients and (held or (patients.cohort and score.recipe)):
+        with suppress(InputError):  # The patient table's own faults are already reported.
+            table = read_patients(patients)
+            centres = table["centre"].dropna().unique()
+            for centre in held:
+                if level_key(centre) not in set(map(level_key, centres)):
+                    yield f"no patient is in centre {centre!r}. {suggestion(centre, centres)}"
+            if score.recipe and TRAINING not in set(table["cohort"]):
+                yield (
+                    f"no patient's cohort is {TRAINING!r}, only {listing(set(table['cohort']))}."
+                    " Mark the patients to fit on with that word."
+                )
+
+
+def _model_faults(study: Study, score: Score, method: Frozen) -> Iterator[str]:
+    """An arm's columns are known only once it has run, but a ready table's are known now."""
+    model, settings = method.model, method.settings
+    has_centres = settings.centre or (study.patients and study.patients.centre)
+    if model.centres and not (has_centres or set(score.sources) & set(dataset_endpoints(study))):
+        yield (
+            f"the model harmonises centres, and knows {listing(model.centres.fitted)}. "
+            "Declare `patients.centre`, or give this score a `centre`."
+        )
+    tables = {name: study.tables[name] for name in score.features if name in study.tables}
+    available = {}
+    with suppress(InputError):
+        for name, table in tables.items():
+            available[name] = ready_table.feature_columns(ready_table.open_table(table), table)
+    try:
+        spellings(model, settings.columns)
+        if len(available) == len(score.sources):
+            places = locate(model, available, settings.columns)
+            units = {n: SourceDescription(kind="table", units=t.units) for n, t in tables.items()}
+            if not settings.ignore_source_settings:
+                refuse_other_settings(model, places, units, new_platform=False)
+    except InputError as error:
+        yield from error.messages

@@ -1,0 +1,78 @@
+"""Score the patients in a user's own files."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import pandas as pd
+from pydantic import ValidationError
+
+from oncostrat.errors import InputError, listing
+from oncostrat.scores.matching import locate, spellings
+from oncostrat.scores.model import Model
+from oncostrat.scores.scoring import Scored, score_patients
+from oncostrat.study.patients import categories
+from oncostrat.study.sources import SourceDescription
+from oncostrat.tables import Table, read_table
+
+
+def score_files(
+    model: Model,
+    paths: Sequence[Path],
+    *,
+    id_column: str = "patient",
+    centre: str | None = None,
+    centre_column: str | None = None,
+    columns: Mapping[str, str] | None = None,
+    impute: bool = False,
+    skip_unscorable: bool = False,
+    ignore_source_settings: bool = False,
+) -> Scored:
+    """Each file is a source, named as the file is. Columns that the model does not use are ignored.
+
+    A features/<source>.json beside a file says how it was made, and is held against the model.
+    """
+    names = [path.name.split(".")[0] for path in paths]
+    if len(set(names)) < len(names):
+        names = list(map(str, paths))
+    wanted = [name for own in spellings(model, columns or {}) for name in own]
+    tables = {
+        name: read_table(path, [id_column], optional=wanted)
+        for name, path in zip(names, paths, strict=True)
+    }
+    places = locate(model, {name: table.columns for name, table in tables.items()}, columns or {})
+    features = {
+        name: table.matrix(own).set_axis(pd.Index(table.ids(id_column)))
+        for name, table in tables.items()
+        if (own := [column for source, column in places if source == name])
+    }
+    if not any(map(len, features.values())):
+        raise InputError(f"{listing(paths)}: there are no patients under the header.")
+    described = {} if ignore_source_settings else {n: _description(t) for n, t in tables.items()}
+    return score_patients(
+        model,
+        features,
+        centre or _centres(list(tables.values()), id_column, centre_column),
+        columns=columns,
+        descriptions={name: found for name, found in described.items() if found},
+        impute=impute,
+        skip_unscorable=skip_unscorable,
+    )
+
+
+def _centres(tables: list[Table], id_column: str, column: str | None) -> "pd.Series[str] | None":
+    for table in tables:
+        if (column or "centre") in table:
+            centres = categories(table, column or "centre").set_axis(table.ids(id_column))
+            return centres if centres.notna().any() else None
+    if column:
+        tables[0].require(column)
+    return None
+
+
+def _description(table: Table) -> SourceDescription | None:
+    try:
+        return SourceDescription.model_validate_json(table.path.with_suffix(".json").read_bytes())
+    except (FileNotFoundError, ValidationError):
+        return (
+            None  # A user's own table has none, and a JSON file of the same name may be anything.
+        )

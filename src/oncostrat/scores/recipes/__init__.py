@@ -1,0 +1,1 @@
+"""One module per recipe. Its file name is the name that a study asks for."""

@@ -1,0 +1,1 @@
+"""The tables and texts that describe a fitted, validated score."""

@@ -1,0 +1,140 @@
+"""The methods text of a score, from what ran, and what a reader must know about it."""
+
+from collections.abc import Iterator
+from importlib.metadata import version
+
+from oncostrat.errors import listing
+from oncostrat.scores.analysis import Analysis
+from oncostrat.scores.frozen import Frozen
+from oncostrat.scores.resampling import Training
+
+_COMBAT = (
+    "Johnson WE, Li C, Rabinovic A. Adjusting batch effects in microarray expression data using "
+    "empirical Bayes methods. Biostatistics 2007"
+)
+_PERMUTATION = (
+    "Phipson B, Smyth GK. Permutation p-values should never be zero. Stat Appl Genet Mol Biol 2010"
+)
+_UNO = (
+    "Uno H, Cai T, Pencina MJ, D'Agostino RB, Wei LJ. On the C-statistics for evaluating overall "
+    "adequacy of risk prediction procedures with censored survival data. Stat Med 2011"
+)
+
+
+def methods(analysis: Analysis | None, message: str) -> dict[str, object]:
+    programs = {name: version(name) for name in ("oncostrat", "numpy", "scipy", "numba")}
+    if analysis is None:
+        return {"text": [message], "programs": programs, "citations": []}
+    model, training = analysis.model, analysis.training
+    judged = bool(analysis.inputs.settings.endpoint and model.terms)
+    text = [_data(analysis), _harmonisation(analysis), analysis.inputs.method.describe(), message]
+    citations = [*analysis.inputs.method.citations, *([_COMBAT] if model.centres else [])]
+    if judged:
+        text.append(_judging(analysis))
+        citations += [_UNO] if model.aim == "prognostic" else []
+    if judged and training and training.effort.repeats:
+        text.append(" ".join(_validation(training, isinstance(analysis.inputs.method, Frozen))))
+        citations += [_PERMUTATION] if training.effort.permutations else []
+    return {"text": list(filter(None, text)), "programs": programs, "citations": citations}
+
+
+def cautions(analysis: Analysis) -> Iterator[str]:
+    """What limits the meaning of the results."""
+    method, centres = analysis.inputs.method, analysis.model.centres
+    if centres and centres.pooled:
+        yield (
+            "ComBat was pooled: it saw the features of held-out patients, so no estimate here is "
+            "free of them."
+        )
+    if centres and centres.small:
+        yield (
+            f"Centres {listing(centres.small)} had fewer than {centres.least_patients} training "
+            "patients, and were not harmonised."
+        )
+    if isinstance(method, Frozen) and method.settings.ignore_source_settings:
+        yield "The features' units and settings were not checked against the model's."
+    if (
+        "imputed" in analysis.cohort.patients
+        and (gaps := analysis.cohort.patients["imputed"]).any()
+    ):
+        yield f"The training mean stood in for a missing feature in {(gaps > 0).sum()} patients."
+
+
+def _data(analysis: Analysis) -> str:
+    settings, cohort = analysis.inputs.settings, analysis.cohort
+    sizes = ", ".join(f"{len(rows):,} in {name}" for name, rows in cohort.rows_by_cohort.items())
+    text = f"Features came from {', '.join(settings.sources)}. "
+    text += f"{len(cohort.patients):,} patients were analysed ({sizes})"
+    text += f", and {len(cohort.dropped):,} were left out." if len(cohort.dropped) else "."
+    if settings.validation.hold_out:
+        text += (
+            f" {settings.validation.hold_out:.0%} were held out at random, stratified by event, "
+            "arm and centre."
+        )
+    if (candidates := analysis.inputs.candidates) is not None:
+        text += f" The search was limited to {len(candidates):,} candidates."
+    return text + (f" The endpoint was {settings.endpoint}." if settings.endpoint else "")
+
+
+def _harmonisation(analysis: Analysis) -> str:
+    centres = analysis.model.centres
+    if centres is None:
+        return ""
+    if centres.pooled:
+        return (
+            "Continuous features were harmonised across centres by ComBat, pooled over all "
+            "patients, held-out ones included."
+        )
+    return (
+        "Continuous features were harmonised across centres by ComBat, fitted on training rows "
+        "with far outliers pulled in. A new centre was mapped onto the training reference from "
+        f"the features alone of at least {centres.least_patients} of its patients."
+    )
+
+
+def _judging(analysis: Analysis) -> str:
+    settings = analysis.inputs.settings
+    if analysis.model.aim == "predictive":
+        return (
+            "The score was judged by its interaction with treatment in a Cox model (Efron ties). "
+            "Within each group, the arms were compared by hazard ratio, log-rank test, median "
+            f"and survival at {settings.benefit_at:g} months."
+        )
+    months = ", ".join(f"{horizon:g}" for horizon in analysis.horizons)
+    text = (
+        f"The score was judged by Harrell's and Uno's C and by time-dependent AUC at {months} "
+        "months, with percentile intervals from resampling each cohort's patients. Cox models "
+        "used Efron's ties."
+    )
+    if analysis.training and analysis.training.covariates:
+        names = ", ".join(covariate.name for covariate in analysis.training.covariates)
+        text += (
+            f" Of {names}, those with a univariate Benjamini-Hochberg FDR of at most "
+            f"{settings.covariate_fdr:g} formed the clinical model, and joined the score in the "
+            f"combined model by forward selection at p {settings.stepwise_p:g}."
+        )
+    return text
+
+
+def _validation(training: Training, frozen: bool) -> Iterator[str]:
+    effort, predictive = training.effort, training.recipe.aim == "predictive"
+    yield (
+        f"{'The clinical models were refitted' if frozen else 'The whole recipe was rerun'} in "
+        f"{effort.repeats} × {training.fold_count}-fold cross-validation (seed {training.seed}), "
+        + ("pooling each repeat's scores." if predictive else "with metrics computed within folds.")
+    )
+    yield (
+        f"Intervals take their width from {effort.bootstraps:,} bootstrap draws, each refitted on "
+        "the patients drawn and judged on the rest."
+    )
+    if effort.leave_one_out:
+        yield "Each patient was also scored by a rerun on all the others."
+    if effort.permutations:
+        null = (
+            "the score's interaction z with {} reruns on shuffled arms"
+            if predictive
+            else "the first repeat's C with {} reruns of it on shuffled outcomes"
+        )
+        yield f"The p-value compares {null.format(f'{effort.permutations:,}')}."
+    if effort.random_sets and not predictive:
+        yield f"That C was also compared with {effort.random_sets:,} random sets of equal size."

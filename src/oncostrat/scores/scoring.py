@@ -1,0 +1,149 @@
+"""Score patients whom a model has never seen."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from oncostrat.errors import InputError, listing
+from oncostrat.scores.data import Catalogue, Features
+from oncostrat.scores.frozen import Frozen, FrozenSettings
+from oncostrat.scores.matching import locate, refuse_implausible, refuse_other_settings
+from oncostrat.scores.model import Model
+from oncostrat.stats.arrays import Floats, Labels
+from oncostrat.study.outcomes import level_key
+from oncostrat.study.sources import SourceDescription
+
+
+@dataclass(frozen=True)
+class Scored:
+    model: Model
+    """The model that was used: completed, if a published one lacked its scaling or cut-off."""
+    patients: pd.DataFrame
+    """`patient score group imputed`."""
+    contributions: pd.DataFrame
+    """`patient feature value harmonised contribution`. A patient's rows sum to their score."""
+    refused: pd.DataFrame
+    """`patient reason`, for those who could not be scored."""
+
+
+def score_patients(
+    model: Model,
+    features: pd.DataFrame | Mapping[str, pd.DataFrame],
+    centres: "str | pd.Series[str] | None" = None,
+    *,
+    columns: Mapping[str, str] | None = None,
+    descriptions: Mapping[str, SourceDescription] | None = None,
+    impute: bool = False,
+    skip_unscorable: bool = False,
+) -> Scored:
+    """Score the rows of one table, or of several by source name, each indexed by patient.
+
+    `centres` is one name for all, or a name by patient. `columns` maps features of the model to
+    the tables' own names. `impute` lets the training mean stand in for an empty cell. A patient
+    who cannot be scored is an `InputError`, unless `skip_unscorable` is set.
+    """
+    sources = {"table": features} if isinstance(features, pd.DataFrame) else features
+    places = locate(model, {s: map(str, f.columns) for s, f in sources.items()}, columns or {})
+    values = pd.concat([sources[s][name] for s, name in places], axis=1, keys=range(len(places)))
+    values = values.astype(float)
+    refuse_implausible(model, values)
+    labels = None if centres is None else centre_labels(pd.Series(centres, index=values.index))
+    refuse_other_settings(model, places, descriptions or {}, new_platform=all_new(model, labels))
+
+    if model.withheld:
+        whole = values.notna().all(axis=1).to_numpy() & (True if labels is None else labels != "")
+        known = Features(values.to_numpy(), catalogue_of(model), labels).take(np.flatnonzero(whole))
+        model = Frozen(model, FrozenSettings()).complete(known)
+    scored = apply_model(model, values.index.tolist(), values.to_numpy(), labels, impute=impute)
+    if len(scored.refused) and not skip_unscorable:
+        raise InputError(
+            *(
+                f"Cannot score {listing(same['patient'], 5)}: {reason}."
+                for reason, same in scored.refused.groupby("reason", sort=False)
+            )
+        )
+    return scored
+
+
+def catalogue_of(model: Model) -> Catalogue:
+    sources, names = zip(*((term.source, term.name) for term in model.terms), strict=True)
+    return Catalogue(np.array(sources), np.array(names), np.zeros(len(names)))
+
+
+def centre_labels(centres: "pd.Series[str]") -> Labels:
+    return np.array(["" if pd.isna(name) else str(name) for name in centres], dtype=str)
+
+
+def all_new(model: Model, centres: Labels | None) -> bool:
+    """Whether every patient will be mapped onto the model's reference as part of a new centre."""
+    if model.centres is None or centres is None:
+        return False
+    known = [*model.centres.fitted, *model.centres.small]
+    return not np.isin(_as_the_model_spells(centres, known), known).any()
+
+
+def apply_model(
+    model: Model, patients: list[str], values: Floats, centres: Labels | None, *, impute: bool
+) -> Scored:
+    """Score patients × terms with a complete model. Outcomes play no part."""
+    ids, missing = np.array(patients, dtype=object), np.isnan(values)
+    fatal = missing & [not impute or term.fill is None for term in model.terms]
+    fatal |= missing.all(axis=1, keepdims=True)
+    names = catalogue_of(model).names
+    reasons = np.array(
+        [f"no value for {listing(names[row], 3)}" if row.any() else "" for row in fatal],
+        dtype=object,
+    )
+    harmonised, ok = values.copy(), reasons == ""
+    centres = None if centres is None else centres[ok]
+    harmonised[ok], reasons[ok] = _harmonise(model, values[ok], centres)
+    ok = reasons == ""
+    parts = model.contributions(harmonised[ok])
+    scores = parts.sum(axis=1)
+    table = {
+        "patient": ids[ok],
+        "score": scores,
+        "group": np.array(model.groups, dtype=object)[model.group_of(scores)],
+        "imputed": missing[ok].sum(axis=1),
+    }
+    contributions = {
+        "patient": np.repeat(ids[ok], len(model.terms)),
+        "feature": [term.id for term in model.terms] * len(scores),
+        "value": values[ok].ravel(),
+        "harmonised": harmonised[ok].ravel(),
+        "contribution": parts.ravel(),
+    }
+    refused = pd.DataFrame({"patient": ids[~ok], "reason": reasons[~ok]})
+    return Scored(model, pd.DataFrame(table), pd.DataFrame(contributions), refused)
+
+
+def _harmonise(model: Model, values: Floats, centres: Labels | None) -> tuple[Floats, list[str]]:
+    """Harmonised values, and for each patient the reason if that cannot be done."""
+    harmonisation = model.harmonisation()
+    if harmonisation is None or model.centres is None:
+        return values, [""] * len(values)
+    known, least = [*model.centres.fitted, *model.centres.small], model.centres.least_patients
+    if centres is None:
+        raise InputError(
+            f"This model harmonises centres, and knows {listing(known)}. Say where these patients "
+            "come from: with --centre or a `centre` column, or in a study with `patients.centre` "
+            "or the score's `centre`."
+        )
+    centres = _as_the_model_spells(centres, known)
+    harmonisation = harmonisation.with_new_centres(
+        values, centres, catalogue_of(model).sources, least
+    )
+    reasons = {"": "the centre is not known, and the model needs it"}
+    for name in set(centres.tolist()) - {"", *known, *harmonisation.centres}:
+        reasons[name] = (
+            f"centre {name!r} is new to the model, which knows {listing(known)}. It takes at least "
+            f"{least} of a new centre's patients together to tell its effect from theirs"
+        )
+    return harmonisation.apply(values, centres), [reasons.get(c, "") for c in centres.tolist()]
+
+
+def _as_the_model_spells(centres: Labels, known: list[str]) -> Labels:
+    spelling = {level_key(name): name for name in known}
+    return np.array([spelling.setdefault(level_key(c), c) for c in centres.tolist()], dtype=str)

@@ -1,0 +1,61 @@
+from oncostrat.scores import plan as score_plan
+
+RESULTS += expand("results/scores/{score}/summary.json", score=study.scores)
+
+SCORE_SETTINGS = {
+    "seed": study.seed,
+    "settings": lambda w: study.scores[w.score],
+    "published": lambda w: score_plan.published_content(study, w.score),
+}
+
+
+rule score_resample:
+    input:
+        unpack(score_plan.inputs(study)),
+    output:
+        trials="work/scores/{score}/part-{part}.pickle",
+    log:
+        "logs/score_resample/{score}.{part}.log",
+    benchmark:
+        "logs/score_resample/{score}.{part}.benchmark.tsv"
+    wildcard_constraints:
+        part="[0-9]+",
+    conda:
+        "../../envs/python.yaml"
+    threads: 1
+    resources:
+        **budget(1500, 120, mem_per_mb=15, minutes_per_gb=600),
+    params:
+        **step(
+            "scores.score_resample",
+            score=lambda w: w.score,
+            part=lambda w: w.part,
+            **SCORE_SETTINGS,
+        ),
+    shell:
+        STEP
+
+
+rule score:
+    input:
+        unpack(score_plan.inputs(study)),
+        parts=lambda w: score_plan.part_files(study, w.score),
+    output:
+        summary="results/scores/{score}/summary.json",
+        model="results/scores/{score}/model.json",
+        methods="results/scores/{score}/methods.json",
+        tables=score_plan.table_files(),
+        recipe=directory("results/scores/{score}/recipe"),
+    log:
+        "logs/score/{score}.log",
+    benchmark:
+        "logs/score/{score}.benchmark.tsv"
+    conda:
+        "../../envs/python.yaml"
+    threads: 1
+    resources:
+        **budget(1500, 120, mem_per_mb=15, minutes_per_gb=600),
+    params:
+        **step("scores.score", score=lambda w: w.score, **SCORE_SETTINGS),
+    shell:
+        STEP
