@@ -52,6 +52,7 @@ def test_fold_changes_and_p_values_equal_edger(study, data):
 
 def test_only_tumours_become_patients_with_log_cpm_of_their_own_reads(study, counts):
     reads = pd.read_csv(counts, sep="\t", index_col=0)["TCGA.50.6595.01A"]
+    reads.index = reads.index.str[:15]  # The _PAR_Y copy of a gene is that gene.
     features = read_features(study / "results/features/mine.tsv")
     assert features.shape == (16, reads.index.nunique())
     expected = np.log2(reads.groupby(level=0, sort=False).sum() / reads.sum() * 1e6 + 1)

@@ -98,16 +98,22 @@ def _check_comparison(dataset: Dataset, fields: Fields, samples: pd.DataFrame) -
 
 
 def _check_discovery_leak(study: Study, name: str, dataset: Dataset) -> None:
-    """Candidates are chosen once, outside every fold, so they must not know the outcomes."""
+    """Candidates are chosen once, outside every fold, so they must not know the outcomes.
+
+    Tumour against normal knows none, and is refused only if it would see held-out patients.
+    """
     discovery = study.expression.discovery if study.expression else None
     if not (discovery and dataset.group and name in discovery.datasets):
         return
     labels = pd.Series([*dataset.group.case, *dataset.group.control])
     sides = pd.Series(["case"] * len(dataset.group.case) + ["control"] * len(dataset.group.control))
-    if tumours.contrasts_tissues(labels, sides):
-        return
     for score_name, score in study.scores.items():
-        if name in score.sources and getattr(score, "candidates", None) == "discovery":
+        if name not in score.sources or score.candidates != "discovery":
+            continue
+        by_column = score.features and study.patients and study.patients.cohort
+        by_setting = score.validation.hold_out or score.validation.hold_out_centres
+        holds_out = name in score.validate_on or by_column or by_setting
+        if holds_out or not tumours.contrasts_tissues(labels, sides):
             raise InputError(
                 f"its groups choose the candidates of score {score_name!r}, which is then judged "
                 "on the same patients. No validation could see that leak. Take the candidates "

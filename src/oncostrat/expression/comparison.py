@@ -71,7 +71,7 @@ def design_matrix(groups: "pd.Series[str]", covariates: pd.DataFrame) -> Floats:
         for column in coded.to_numpy(dtype=float).T:
             if np.linalg.matrix_rank(np.column_stack([*columns, column])) > len(columns):
                 columns.append(column)
-    columns.insert(1, (groups == "case").to_numpy(dtype=float))
+    columns.insert(1, np.where(groups == "case", 1.0, 0.0))
     design = np.column_stack(columns)
     if np.linalg.matrix_rank(design) < len(columns):
         raise InputError(

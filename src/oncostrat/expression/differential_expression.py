@@ -85,10 +85,14 @@ def _test(
         table = moderated_t.compare_values(values, design, trend=trend)
         basis = data.units + (", with a mean-variance trend" if trend else "")
     else:
-        counts = linear(values, data.units) if data.counts is None else data.counts[tested.index]
+        if data.counts is None:
+            # Rounding restores the ties that the logarithm blurred, which TMM's ranks depend on.
+            counts = linear(values, data.units).round(6)
+        else:
+            counts = data.counts[tested.index]
         table = edger.compare_counts(counts.dropna(), design, method)
         basis = f"{'linear intensities' if data.is_array else 'counts'}, after filterByExpr and TMM"
-    adjusted = f", adjusted for {', '.join(covariates)}" if design.shape[1] > 2 else ""
+    adjusted = f", adjusted for {', '.join(covariates.columns)}" if design.shape[1] > 2 else ""
     text = f"at {len(table):,} genes by {_TESTS[method]} on {basis}{adjusted}"
     return table, text, _LIMMA if method == "moderated_t" else _EDGER
 

@@ -18,7 +18,7 @@ def directions(names: Sequence[str], tables: Sequence[Path], limits: Thresholds)
         differs = (de["p"] < limits.p) & (de["log2fc"].abs() > limits.log2fc)
         if limits.fdr is not None:
             differs &= de["fdr"] < limits.fdr
-        found[name] = np.sign(de["log2fc"]).where(differs, 0)  # type: ignore[attr-defined]
+        found[name] = np.sign(de["log2fc"]).where(differs, 0)
     return pd.DataFrame(found).sort_index()
 
 

@@ -9,6 +9,7 @@ from oncostrat.expression import gdc_clinical
 from oncostrat.expression.downloaded import CASES
 from oncostrat.expression.fields import Fields, Layer, as_table, open_fields, tcga_parts
 from oncostrat.study.expression_dataset import Description, Outcomes
+from oncostrat.study.outcomes import Endpoint
 from oncostrat.study.patients import read_clinical
 from oncostrat.tables import Table, read_result, read_table, write_table
 
@@ -47,6 +48,7 @@ def read_outcomes(
     """By sample, the endpoint and covariate columns of `study.patients.read_patients`."""
     layers = [_by_patient(table, patients) for path in records for table in _open_records(path)]
     fields = Fields(patients.index, [*layers, *fields.layers])
+    wanted: list[tuple[list[str], dict[str, Endpoint], list[str]]]
     wanted = [(e.columns, {name: e}, []) for name, e in outcomes.endpoints.items()]
     wanted += [([name], {}, [name]) for name in outcomes.covariates]
     found = pd.DataFrame(index=patients.index)

@@ -121,7 +121,7 @@ def _gene_rows(
         kept &= model["gene_type"].isin(gene_types)
     symbols = names.current(model["gene_name"][kept].to_list(), ids[kept].to_list())
     codes, genes = pd.Index(symbols).factorize()
-    return kept.to_numpy(), codes, genes
+    return kept.to_numpy(), codes, pd.Index(genes)
 
 
 def _read(path: Path, columns: list[str]) -> pa.Table:

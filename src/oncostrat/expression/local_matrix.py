@@ -22,7 +22,7 @@ _TOP = 50
 
 
 def open_matrix(path: Path, *, top_only: bool = False) -> Table:
-    table = read_table(path, optional=[*_SYMBOLS, *_IDS], max_rows=_TOP if top_only else None)
+    table = read_table(path, optional=sorted(_ANNOTATION), max_rows=_TOP if top_only else None)
     if not len(table):
         raise InputError(f"{path}: the matrix is empty. It needs a row for each gene.")
     return table
@@ -81,7 +81,7 @@ def read_values(path: Path, *, as_probes: bool) -> tuple[pd.DataFrame, list[str 
         )
     rows = ~table.text(first).fillna("").str.fullmatch(_TALLY)
     values = table.matrix(samples)[rows].set_axis(names[rows].to_list())
-    return values, ids[rows].to_list()
+    return values, list(ids[rows])
 
 
 def _counts_rows(cells: "pd.Series[str]") -> bool:

@@ -124,10 +124,11 @@ def _forest_text(
     if tuning.empty:
         return "No forest was grown, because the score has no gene that all these datasets measure."
     sizes = plan["set"].value_counts()
+    mtry = tuning["mtry"][tuning["chosen"]].item()
     absent = ", ".join(genes["gene"][~genes["used"]])
     return (
-        f"A random forest of {trees} trees on {genes['used'].sum()} of the score's genes was fitted "
-        f"to {sizes['training']} training samples, trying {tuning['mtry'][tuning['chosen']].item()} "
+        f"A random forest of {trees} trees on {genes['used'].sum()} of the score's genes was "
+        f"fitted to {sizes['training']} training samples, trying {mtry} "
         f"at each split, as chosen by {folds}-fold cross-validated AUC. It was tested on "
         f"{sizes.get('internal_test', 0)} internal and {sizes.get('external_test', 0)} external "
         "samples." + (f" {absent} could not be used: not every dataset has it." if absent else "")

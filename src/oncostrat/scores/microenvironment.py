@@ -91,7 +91,7 @@ def _by_gene(
 ) -> Iterator[tuple[dict[str, object], pd.DataFrame]]:
     if not {"time", "event"} <= set(scored):
         return
-    spelling = {name_key(name): name for name in features}
+    spelling = {name_key(name): name for name in features.columns}
     followed = scored.dropna(subset=["time", "event"]).set_index("patient")
     for cohort, outcomes in followed.groupby("cohort", sort=False):
         for gene in genes:

@@ -131,7 +131,7 @@ class Dataset(Outcomes, Selection, Description, Source):
 
     def part(self, kind: type[Part]) -> Part:
         """The settings of one base class alone, so that the others rerun nothing."""
-        return kind.model_construct(**{name: getattr(self, name) for name in kind.model_fields})
+        return kind(**{name: getattr(self, name) for name in kind.model_fields})
 
     @property
     def outcomes(self) -> Outcomes:

@@ -1,0 +1,112 @@
+import pandas as pd
+import pytest
+
+from oncostrat.errors import InputError
+from oncostrat.expression import plan
+from oncostrat.preflight import check_study
+from tests.expression.steps import random_counts, save
+from tests.loopback import serving
+from tests.support import ROOT, write_study
+
+GROUP = {"field": "state", "case": "resistant", "control": "sensitive"}
+LINES = {"matrix": "m.tsv", "scale": "counts", "samples": "s.tsv", "group": GROUP}
+TREATED = LINES | {"endpoints": {"os": {"time": "months", "event": "dead", "unit": "months"}}}
+TISSUES = {"gdc": "TCGA-LUAD", "group": {"field": "tissue", "case": "tumor", "control": "normal"}}
+LASSO = {"recipe": "lasso", "features": ["a"], "endpoint": "os"}
+
+
+@pytest.fixture
+def check(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    names = list("ABCDEF")
+    save(random_counts(names), tmp_path / "m.tsv")
+    sheet = {"sample": names, "state": ["resistant", "sensitive"] * 3, "months": 5, "dead": 1}
+    save(pd.DataFrame(sheet), tmp_path / "s.tsv", index=False)
+
+    def run(expression, **more):
+        write_study(tmp_path, {"expression": expression, **more})
+        return check_study()
+
+    with serving(tmp_path / "cache") as server:
+        yield run
+        assert server.requests == []
+
+
+def test_every_problem_of_every_dataset_is_listed_at_once(check):
+    datasets = {
+        "a": LINES | {"group": GROUP | {"case": "refractory"}},
+        "b": {"matrix": "m.tsv"},
+        "c": LINES | {"covariates": "stage", "de": {"covariates": "batch"}},
+        "d": {"matrix": "absent.tsv", "scale": "tpm"},
+    }
+    with pytest.raises(InputError) as caught:
+        check(
+            {
+                "datasets": datasets,
+                "enrichment": "s.tsv.gmt",
+                "classifier": {"score": "x", "train": "c"},
+            }
+        )
+    expected = [
+        "'refractory'",
+        "`scale`",
+        "'stage'",
+        "'batch'",
+        "absent.tsv",
+        "s.tsv.gmt",
+        "score 'x'",
+    ]
+    assert [word for word in expected if word in str(caught.value)] == expected
+
+
+@pytest.mark.parametrize(
+    ("expression", "scores", "message"),
+    [
+        ({"datasets": {"a": {"geo": "GSE1", "gdc": "X"}}}, {}, "exactly one of"),
+        ({"datasets": {"a": {"geo": "37745"}}}, {}, "GSE"),
+        ({"datasets": {"a": LINES | {"units": "tpm"}}}, {}, "'units' does not apply"),
+        ({"datasets": {"lines": LINES}, "discovery": "line"}, {}, "Did you mean 'lines'"),
+        ({"datasets": {"a": {"geo": "GSE1"}}, "discovery": "a"}, {}, "to have a `group`"),
+        (
+            {
+                "datasets": {"a": LINES, "b": LINES},
+                "discovery": ["a", "b"],
+                "classifier": {"score": "s", "train": "a", "external": "b"},
+            },
+            {},
+            "cannot be the classifier's external test",
+        ),
+        ({"datasets": {"a": LINES}}, {"s": LASSO}, "no sample is a patient's tumour"),
+        (
+            {"datasets": {"a": TREATED}, "discovery": "a"},
+            {"s": LASSO | {"candidates": "discovery"}},
+            "No validation could see that leak",
+        ),
+        (
+            {"datasets": {"a": TREATED, "b": TISSUES}, "discovery": "b"},
+            {
+                "s": LASSO
+                | {"features": [], "train": "a", "validate": "b", "candidates": "discovery"}
+            },
+            "No validation could see that leak",
+        ),
+    ],
+)
+def test_a_config_that_cannot_work_or_would_leak_is_refused(check, expression, scores, message):
+    with pytest.raises(InputError, match=message):
+        check(expression, scores=scores)
+
+
+def test_local_datasets_download_nothing_unasked(check):
+    assert plan.gene_names(check({"datasets": {"a": LINES}}).expression) == []
+    study = check({"datasets": {"a": LINES, "luad": {"gdc": "tcga-luad"}}})
+    assert "hgnc" in plan.gene_names(study.expression)[0]
+    assert study.expression.datasets["luad"].endpoint_names == ["os"]
+
+
+def test_the_papers_study_is_valid(check, monkeypatch):
+    monkeypatch.chdir(ROOT / "config/papers/expression-score")
+    datasets = check_study().expression.datasets.values()
+    assert {dataset.geo or dataset.gdc for dataset in datasets} == {
+        *("GSE31625", "GSE34228", "GSE122005", "GSE80344", "GSE123066", "GSE37745", "TCGA-LUAD")
+    }
