@@ -70,6 +70,12 @@ def test_the_workbook_sheet_with_the_needed_columns_is_read(tmp_path):
         read_table(tmp_path / "book.xlsx", ["patient"])
 
 
+@pytest.mark.parametrize("corner", ["gene;", ";", ""])
+def test_decimal_commas_do_not_pass_for_separators(tmp_path, corner):
+    table = read_table(written(tmp_path, corner + "A;B\nG0;12,5;3,25\nG1;7,5;1,75\n"))
+    np.testing.assert_array_equal(table.matrix(["A", "B"]), [[12.5, 3.25], [7.5, 1.75]])
+
+
 def test_a_matrix_from_r_has_its_row_names_first(tmp_path):
     table = read_table(written(tmp_path, '"s1"\t"s2"\n"TP53"\t1\t2\n"RB1"\t3\t4\n'))
     assert list(table.text(table.columns[0])) == ["TP53", "RB1"]

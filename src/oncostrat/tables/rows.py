@@ -7,6 +7,7 @@ import re
 import unicodedata
 import zipfile
 import zlib
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain, islice
@@ -20,7 +21,8 @@ MAX_LINE = 64 * 2**20
 MAX_WORKBOOK_BYTES = 2**30
 WORKBOOKS = {".xlsx", ".xlsm", ".xls", ".ods"}
 
-_SEPARATORS = "\t,;|"
+# On a tie the first wins, since decimal commas can look like separators.
+_SEPARATORS = "\t;,|"
 _HEADER_WITHIN = 100
 
 Row = tuple[int, list[str]]
@@ -133,7 +135,8 @@ def _find_header(rows: Sequence[Row], keys: set[str]) -> tuple[tuple[int, bool, 
         needed = max(usual - 1, min(usual, 2))
         full = [i for i, count in enumerate(filled) if count >= needed]
         position = next((i for i in full if not rows[i][1][0].startswith("#")), full[0])
-    return (most, usual > 1, min(usual, filled[position] + 1)), position
+    lengths = Counter(len(cells) for _, cells in rows if len(cells) > 1)
+    return (most, usual > 1, max(lengths.values(), default=0)), position
 
 
 def _sheet_rows(path: Path, keys: set[str]) -> list[Row]:
