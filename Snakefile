@@ -3,13 +3,16 @@
 from oncostrat.cli.session import open_study
 from oncostrat.jobs.wiring import STEP, budget, one_of, step
 from oncostrat.report.withdraw import withdraw_report
+from oncostrat.scores.plan import wanted_features
+from oncostrat.study.section import input_files
 
 study = open_study(workflow)
 
-# Each stage adds the files that it leaves in results/.
+# Each stage adds the files that it leaves in results/, and its inputs with a label for each.
 RESULTS = []
+INPUTS = [(f"{key}: {path}", path) for key, path in input_files(study)]
 
-WANTED_IMAGING_FEATURES = None
+WANTED_IMAGING_FEATURES = wanted_features(study, "imaging") if study.imaging else None
 
 
 wildcard_constraints:
@@ -42,6 +45,9 @@ if study.scores:
     include: "workflow/rules/scores.smk"
 
 
+include: "workflow/rules/report.smk"
+
+
 onstart:
     withdraw_report()
 
@@ -49,4 +55,4 @@ onstart:
 rule all:
     default_target: True
     input:
-        RESULTS,
+        RESULTS if study.sequencing else rules.report.output.report,

@@ -1,0 +1,1 @@
+"""Ways of drawing a table. Each function returns a Matplotlib figure."""

@@ -1,0 +1,110 @@
+"""Does a score work? The answer, and only what its numbers support."""
+
+import math
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from oncostrat.report import wording
+
+ESTIMATES = {
+    "held_out": "held out",
+    "cross_validated": "cross-validated",
+    "leave_one_out": "leave-one-out",
+    "permutation": "by permutation",
+    "apparent": "apparent",
+}
+_METRICS = {"c_index": "C-index", "interaction_hr": "Interaction HR"}
+
+Row = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Verdict:
+    name: str
+    method: str
+    answer: Literal["Validates", "Does not validate", "Not validated", "No score"]
+    sentence: str
+    figures: list[tuple[str, str]] = field(default_factory=list)
+    cautions: list[str] = field(default_factory=list)
+
+
+def judge(summary: dict[str, Any]) -> Verdict:
+    """A score validates if its honest interval excludes chance and its p-value is under 0.05."""
+    name, headline = summary["name"], summary["headline"]
+    method = f"{summary['recipe']} recipe" if summary["recipe"] else f"model {summary['model']}"
+    method += f" on {', '.join(summary['sources'])}"
+    method += f", for {summary['endpoint']}" if summary["endpoint"] else ""
+    cautions = [*summary["cautions"], *_left_out(summary)]
+    if summary["status"] != "ok":
+        return Verdict(name, method, "No score", summary["message"], [], cautions)
+    figures = _figures(summary)
+    if headline is None or not all(map(math.isfinite, _numbers(headline))):
+        sentence = (
+            "The patients have scores, but there is no estimate with an interval from patients "
+            "whom the model had not seen."
+        )
+        return Verdict(name, method, "Not validated", sentence, figures, cautions)
+    works, sentence = _finding(summary)
+    answer: Any = "Validates" if works else "Does not validate"
+    return Verdict(name, method, answer, sentence, figures, cautions)
+
+
+def _numbers(row: Row) -> tuple[float, float, float]:
+    value, lower, upper = (
+        math.nan if row[k] is None else row[k] for k in ("value", "lower", "upper")
+    )
+    return value, lower, upper
+
+
+def _figures(summary: dict[str, Any]) -> list[tuple[str, str]]:
+    figures = []
+    if row := summary["headline"]:
+        label = f"{_METRICS[row['metric']]}, {ESTIMATES[row['estimate']]}"
+        figures.append((label, wording.interval(*_numbers(row))))
+    if row := summary["apparent"]:
+        figures.append(("Apparent (optimistic)", wording.interval(*_numbers(row))))
+    if row := summary["gain"]:
+        figures.append(("Gain over clinical", wording.interval(*_numbers(row))))
+    if row := summary["p_value"]:
+        figures.append((f"p, {ESTIMATES[row['estimate']]}", wording.p_value(_numbers(row)[0])))
+    return figures
+
+
+def _finding(summary: dict[str, Any]) -> tuple[bool, str]:
+    headline, predictive = summary["headline"], summary["aim"] == "predictive"
+    _, lower, upper = _numbers(headline)
+    chance = 1 if predictive else 0.5
+    tested = summary["p_value"] is None or _numbers(summary["p_value"])[0] < 0.05
+    works = lower > chance and tested
+
+    patients, events = (wording.count(int(headline[f"{n}s"]), n) for n in ("patient", "event"))
+    if headline["estimate"] == "held_out":
+        setting = f"In {patients} whom the model had not seen ({events})"
+    else:
+        setting = f"In cross-validation on {patients} ({events}), with no outside cohort"
+    claim = "predicted treatment benefit" if predictive else "ranked risk"
+    if works:
+        return True, f"{setting}, the score {claim} better than chance{_gain(summary['gain'])}."
+    if upper < chance:
+        return False, f"{setting}, the score pointed the wrong way."
+    return (
+        False,
+        f"{setting}, the evidence does not show that the score {claim} better than chance.",
+    )
+
+
+def _gain(row: Row | None) -> str:
+    if row is None:
+        return ""
+    if _numbers(row)[1] > 0:
+        return ", and added to the clinical variables"
+    return ", but did not clearly add to the clinical variables"
+
+
+def _left_out(summary: dict[str, Any]) -> list[str]:
+    dropped = summary["dropped"]
+    if not dropped:
+        return []
+    everyone = sum(dropped.values()) + sum(summary["cohorts"].values())
+    reasons = "; ".join(f"{reason} ({count:,})" for reason, count in dropped.items())
+    return [f"Left out, {sum(dropped.values()):,} of {everyone:,} patients: {reasons}."]

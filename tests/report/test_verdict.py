@@ -1,0 +1,65 @@
+import pytest
+
+from oncostrat.report import wording
+from oncostrat.report.verdict import judge
+
+
+def row(value, lower=None, upper=None, metric="c_index", estimate="held_out"):
+    numbers = {"value": value, "lower": lower, "upper": upper, "patients": 80, "events": 40}
+    return numbers | {"metric": metric, "estimate": estimate}
+
+
+def summary(**changes):
+    return {
+        "name": "s",
+        "status": "ok",
+        "message": "",
+        "recipe": "lasso",
+        "model": None,
+        "sources": ["panel"],
+        "endpoint": "os",
+        "aim": "prognostic",
+        "cohorts": {"training": 100},
+        "dropped": {},
+        "cautions": [],
+        "headline": row(0.7, 0.6, 0.8),
+        "apparent": row(0.9, 0.85, 0.95, estimate="apparent"),
+        "gain": None,
+        "p_value": row(0.001),
+    } | changes
+
+
+@pytest.mark.parametrize(
+    ("changes", "answer", "words"),
+    [
+        ({}, "Validates", "80 patients whom the model had not seen (40 events)"),
+        ({"gain": row(0.03, -0.01, 0.07)}, "Validates", "did not clearly add"),
+        ({"gain": row(0.05, 0.01, 0.09)}, "Validates", "and added to the clinical"),
+        ({"headline": row(0.58, 0.49, 0.67)}, "Does not validate", "does not show"),
+        ({"p_value": row(0.06)}, "Does not validate", "does not show"),
+        ({"headline": row(0.4, 0.35, 0.45)}, "Does not validate", "the wrong way"),
+        (
+            {"aim": "predictive", "headline": row(1.1, 0.9, 1.3, "interaction_hr")},
+            "Does not validate",
+            "treatment benefit",
+        ),
+        ({"headline": row(0.7, 0.6, 0.8, estimate="cross_validated")}, "Validates", "no outside"),
+        ({"headline": None}, "Not validated", "no estimate"),
+        ({"headline": row(0.9)}, "Not validated", "no estimate with an interval"),
+        ({"status": "nothing_selected", "message": "No feature passed."}, "No score", "No feature"),
+    ],
+)
+def test_the_answer_follows_the_honest_estimate_and_never_the_apparent_one(changes, answer, words):
+    verdict = judge(summary(**changes))
+    assert verdict.answer == answer
+    assert words in verdict.sentence
+
+
+def test_a_smaller_cohort_is_never_silent():
+    verdict = judge(summary(dropped={"no features from imaging": 20}))
+    assert verdict.cautions == ["Left out, 20 of 120 patients: no features from imaging (20)."]
+
+
+def test_rounding_does_not_carry_a_p_value_across_the_threshold():
+    shown = [wording.p_value(p) for p in (0.0496, 0.0504, 4.285e-6)]
+    assert shown == ["0.0496", "0.0504", "4.3e-6"]
