@@ -60,7 +60,8 @@ def report(name, scores):
     scores = np.atleast_2d(scores)
     medians = np.median(scores, axis=1)
     print(
-        f"{name}: median {np.median(scores):.3f} (by draw {medians.min():.3f} to {medians.max():.3f}; "
+        f"{name}: median {np.median(scores):.3f} "
+        f"(by draw {medians.min():.3f} to {medians.max():.3f}; "
         f"patients not tuned on {np.median(scores[:, 1::2]):.3f}); "
         f"{(np.median(scores, axis=0) < 0.5).sum()} patients under 0.5"
     )

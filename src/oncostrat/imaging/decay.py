@@ -82,7 +82,8 @@ def _delay(injection: _Moment, scan: _Moment, half_life: float) -> float:
         delay += (scan.day - injection.day) * _DAY
     if not 0 <= delay <= _MOST_HALF_LIVES * half_life:
         raise unknowable(
-            f"its times put the injection after the scan, or over {_MOST_HALF_LIVES} half-lives before"
+            "its times put the injection after the scan, "
+            f"or over {_MOST_HALF_LIVES} half-lives before it"
         )
     return delay
 

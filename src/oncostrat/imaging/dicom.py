@@ -4,7 +4,6 @@ Messages from here on reach logs and results, so they never quote a header's tex
 error or a file's name inside a folder: exports name files after UIDs.
 """
 
-import hashlib
 import logging
 import warnings
 import zlib
@@ -20,7 +19,7 @@ from pydicom.uid import DeflatedExplicitVRLittleEndian, ImplicitVRLittleEndian
 
 from oncostrat.errors import BadSample
 from oncostrat.imaging.limits import MAX_FILES, check_image_size
-from oncostrat.imaging.sources import ImageSource, files_in
+from oncostrat.imaging.sources import ImageSource, files_in, series_key
 
 MODALITIES = {"CT": "CT", "PT": "PET"}
 CONTOUR_KINDS = ("RTSTRUCT", "SEG")
@@ -56,6 +55,8 @@ def open_dicom(path: Path) -> Dataset | None:
     if start[_PREAMBLE:] == b"DICM":
         _check_inflated_size(path)
     elif start[:2] != b"\x08\x00":  # Old archives leave out the preamble.
+        if path.suffix.lower() in (".dcm", ".ima"):
+            raise EOFError
         return None
     dataset = pydicom.dcmread(path, defer_size="16 KB", force=True)
     dataset.file_meta.setdefault("TransferSyntaxUID", ImplicitVRLittleEndian)
@@ -132,13 +133,9 @@ def series_names(numbers: dict[str, Any]) -> dict[str, str]:
     return {
         uid: str(int(number))
         if isinstance(number, int) and taken.count(number) == 1
-        else short(uid)
+        else series_key(uid)
         for uid, number in numbers.items()
     }
-
-
-def short(uid: str) -> str:
-    return "s" + hashlib.sha256(uid.encode()).hexdigest()[:8]
 
 
 def frames(dataset: Dataset) -> list[Dataset]:

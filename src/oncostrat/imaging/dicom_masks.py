@@ -1,6 +1,9 @@
 """Masks from DICOM structure sets and segmentations."""
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 from pydicom.dataset import Dataset
 from pydicom.pixels.utils import pixel_array
 
@@ -88,9 +91,20 @@ def _segments(dataset: Dataset, numbers: list[int], scan: Grid) -> Volume:
     flags = np.zeros(grid.shape, bool)
     for frame, (header, place) in enumerate(zip(headers, places, strict=True)):
         if is_label_map or header.ReferencedSegmentNumber in numbers:
-            pixels = pixel_array(dataset, index=frame)
+            pixels = _frame(dataset, frame)
             flags[round(place[0])] |= np.isin(pixels, numbers) if is_label_map else pixels >= half
     return Volume(flags, grid)
+
+
+def _frame(dataset: Dataset, index: int) -> NDArray[Any]:
+    """pydicom cannot pick out a frame of single bits that starts in the middle of a byte."""
+    if dataset.BitsAllocated != 1 or dataset.file_meta.TransferSyntaxUID.is_compressed:
+        return pixel_array(dataset, index=index)
+    size = dataset.Rows * dataset.Columns
+    start, skipped = divmod(index * size, 8)
+    packed = np.frombuffer(dataset.PixelData, np.uint8)[start : start + size // 8 + 2]
+    bits = np.unpackbits(packed, bitorder="little")[skipped : skipped + size]
+    return bits.reshape(dataset.Rows, dataset.Columns)
 
 
 def _frame_step(header: Dataset, heights: Floats, scan_step: float) -> float:

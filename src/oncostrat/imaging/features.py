@@ -1,6 +1,5 @@
 """The values that PyRadiomics gives for a whole scan, from a fraction of the work."""
 
-import logging
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -20,9 +19,6 @@ from oncostrat.imaging.limits import check_lesion_size
 from oncostrat.imaging.resampling import cropped, require_finite, resampled
 
 Features = dict[str, float]
-
-# It warns, for every image, that two of its features are proportional.
-radiomics.logger.setLevel(logging.ERROR)
 
 
 @dataclass
@@ -62,7 +58,7 @@ class Extractor:
     def _frames(
         self, scan: Volume, contours: Sequence[Contour]
     ) -> Iterator[tuple[Volume, dict[int, Contour]]]:
-        """Each image that filters start from, with its contours. A crop follows the contour's box."""
+        """Each image that filters start from, with the contours whose box it was cut for."""
         spacing, interpolator = (
             self._settings[k] for k in ("resampledPixelSpacing", "interpolator")
         )
@@ -126,9 +122,8 @@ class Extractor:
             prefix = f"{image_name}_{family}_"
             current = [name for name, old in CLASSES[family].getFeatureNames().items() if not old]
             if names := [name for name in listed or current if self._keeps(prefix + name)]:
-                calculator = CLASSES[family](binned)
-                calculator.enabledFeatures = dict.fromkeys(names, True)
-                features |= {prefix + name: _number(v) for name, v in calculator.execute().items()}
+                values = CLASSES[family](binned).values(names)
+                features |= {prefix + name: _number(value) for name, value in values}
         return features
 
     def _keeps(self, name: str) -> bool:
@@ -140,4 +135,4 @@ class Extractor:
 
 def _number(value: Any) -> float:
     """Eigenvalues come back complex on new numpy."""
-    return float(np.real(value))
+    return float(np.real(np.squeeze(value)))

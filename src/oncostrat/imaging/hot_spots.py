@@ -1,5 +1,6 @@
 """PyRadiomics' feature classes, with the methods overridden in which a profile finds its time."""
 
+import logging
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -18,6 +19,9 @@ from oncostrat.imaging.matrices import Counts, Neighbours
 # In smaller lesions the C extension is as quick. For zones, that counts loading scikit-image.
 LARGE = 1_500
 _LARGE_FOR_ZONES = 100_000
+
+# PyRadiomics warns, for every image, that two of its features are proportional.
+logging.getLogger(__name__).setLevel(logging.ERROR)
 
 
 @contextmanager
@@ -91,6 +95,17 @@ class _Sharing:
         self.binned = binned
         self._plain.__init__(binned.image, binned.region.mask, **binned.settings)
 
+    def values(self, names: list[str]) -> Iterator[tuple[str, Any]]:
+        """`execute` would turn any error, even a lack of memory, into a missing value."""
+        self._initCalculation()  # type: ignore[attr-defined]
+        for name in names:
+            try:
+                yield name, getattr(self, f"get{name}FeatureValue")()
+            except np.linalg.LinAlgError:
+                yield name, np.nan
+            except DeprecationWarning:  # How PyRadiomics says that it has withdrawn a feature.
+                pass
+
     @property
     def _plain(self) -> Any:
         return super()
@@ -155,7 +170,7 @@ class Cooccurrence(_Counted, glcm.RadiomicsGLCM):  # type: ignore[misc]
 
 class SizeZones(_Sharing, glszm.RadiomicsGLSZM):  # type: ignore[misc]
     def _initCalculation(self, voxelCoordinates: None = None) -> None:
-        """PyRadiomics keeps a column for every size up to the largest zone's: gigabytes of zeros."""
+        """PyRadiomics keeps a column for every size up to the largest: gigabytes of zeros."""
         if len(self.binned.levels) < _LARGE_FOR_ZONES or not self.binned.counts:
             self._plain._initCalculation()
             return

@@ -64,7 +64,7 @@ def run(
 
 
 def _representatives(entries: list[Entry], measured: Measured) -> set[Entry]:
-    """The scans of each patient's largest lesion. If one lesion has no size, nor has the largest."""
+    """The scans of each patient's largest lesion, which is unknown if any lesion failed."""
     volumes: dict[str, dict[str | None, float]] = defaultdict(dict)
     for entry in entries:
         own = measured[entry]["lesion"]["volume_ml"] if entry in measured else 0

@@ -66,7 +66,8 @@ def _check_lesion(scan: Volume, contour: Contour, task: Task) -> None:
     check_lesion_size(contour.inside.shape)
     if contour.size < task.min_voxels:
         raise BadSample(
-            f"The mask is too small: {contour.size} voxels, where `min_voxels` is {task.min_voxels}.",
+            f"The mask is too small: {contour.size} voxels, "
+            f"where `min_voxels` is {task.min_voxels}.",
             "Check the contour. Texture cannot be measured in so few.",
         )
     values = scan.voxels[contour.box][contour.inside]

@@ -45,12 +45,10 @@ def _scans(measured: list[Entry], quality: pd.DataFrame) -> str:
         f"Of {len(quality):,} scans, {len(measured):,} from {patients:,} patients were measured."
     ]
     if any(entry.modality == "PET" for entry in measured):
-        sentences.append(
-            "PET given as DICOM was converted to body-weight SUV; other PET was taken as SUV."
-        )
+        sentences.append("DICOM PET was converted to body-weight SUV; other PET was taken as SUV.")
     thresholds = Counter(entry.segmented_by for entry in measured if entry.segmented_by)
     sentences += [
-        f"In {count:,}, the lesion was segmented on the PET at {_threshold(threshold)}, with holes filled."
+        f"In {count:,}, the lesion was segmented on PET at {_threshold(threshold)}, holes filled."
         for threshold, count in thresholds.items()
     ]
     if len({(entry.patient, entry.lesion) for entry in measured}) > patients:

@@ -1,4 +1,4 @@
-"""A small picture of a contour on its image: axial, coronal and sagittal, as radiologists view them."""
+"""A small picture of a contour on its image, in the three planes that radiologists view."""
 
 import io
 

@@ -86,17 +86,16 @@ def _fixed_from(pet: Volume, start: Box, threshold: Threshold) -> Contour:
     box = grown(start, _GROWS_WITHIN_MM / pet.grid.steps, pet.grid.shape)
     values = np.nan_to_num(pet.voxels[box].astype(float))
     inside = _above(values, tuple(limits(relative(start, box))[0]), threshold)
-    # The seed need not be near the lesion's own maximum, which a percentage refers to.
-    hottest = np.unravel_index(np.where(inside, values, 0).argmax(), values.shape)
-    found = Contour.of(_filled(_above(values, hottest, threshold), pet.grid), box)
-    reached = np.array(limits(found.box)) == limits(box)
+    reached = np.array(limits(Contour.of(inside, box).box)) == limits(box)
     is_scan_edge = np.array(limits(box)) == [(0, 0, 0), pet.grid.shape]
     if (reached & ~is_scan_edge).any() or reached.all(axis=0).sum() > 1:
         raise BadSample(
             "From this seed, the threshold spreads through the body.",
-            "Give a `box` around the lesion, or a higher `threshold`.",
+            "Give a `box` around the lesion, a seed in its hottest part, or a higher `threshold`.",
         )
-    return found
+    # The seed need not be near the lesion's own maximum, which a percentage refers to.
+    hottest = np.unravel_index(np.where(inside, values, 0).argmax(), values.shape)
+    return Contour.of(_filled(_above(values, hottest, threshold), pet.grid), box)
 
 
 def _adaptive_from(pet: Volume, start: Box) -> tuple[Contour, Box]:

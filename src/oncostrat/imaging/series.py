@@ -11,7 +11,7 @@ from oncostrat.errors import BadSample
 from oncostrat.imaging import dicom
 from oncostrat.imaging.grid import Floats, Grid, Volume
 from oncostrat.imaging.limits import check_image_size
-from oncostrat.imaging.sources import ImageSource
+from oncostrat.imaging.sources import ImageSource, series_key
 from oncostrat.imaging.suv import suv_factors
 
 # How far, in voxels, a slice may lie from its place on an even grid.
@@ -52,7 +52,7 @@ def _choose_series(source: ImageSource) -> list[Dataset]:
     chosen = [
         group
         for name, group in found.items()
-        if source.series in (None, name, uid := group[0].SeriesInstanceUID, dicom.short(uid))
+        if source.series in (None, name, series_key(group[0].SeriesInstanceUID))
     ]
     if len(chosen) != 1:
         raise dicom.which_series(source, found)

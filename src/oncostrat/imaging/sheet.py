@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from oncostrat.errors import InputError, Problems
-from oncostrat.imaging.sources import ImageSource, MaskSource, Scan, Segmentation
+from oncostrat.imaging.sources import ImageSource, MaskSource, Scan, Segmentation, series_key
 from oncostrat.study.imaging import Imaging, Modality, parse_threshold
 from oncostrat.tables import Table, read_table
 
@@ -70,7 +70,7 @@ class Sheet:
         modality = _MODALITIES.get(str(cells["modality"]).upper())
         if modality is None:
             raise self._refusal(row, "modality", f"{cells['modality']!r} is not 'CT' or 'PET'.")
-        image = ImageSource(_path(str(cells["image"])), modality, cells["series"])
+        image = ImageSource(_path(str(cells["image"])), modality, _series(cells["series"]))
         second = cells["second_mask"]
         reader = MaskSource(_path(second), cells["second_roi"] or cells["roi"]) if second else None
         given = [name for name in ("mask", "seed", "box") if cells[name]]
@@ -125,8 +125,9 @@ class Sheet:
             spelled = spellings.setdefault(scan.patient.casefold(), scan.patient)
             if (first := first_rows.setdefault(scan.name.casefold(), row)) != row:
                 problems.add(
-                    f"{self.table.path}, rows {first} and {row}: the {scan.image.modality} of patient "
-                    f"{scan.patient!r} is repeated. Keep one row, or name each in a `lesion` column."
+                    f"{self.table.path}, rows {first} and {row}: the {scan.image.modality} of "
+                    f"patient {scan.patient!r} is repeated. Keep one row, or name each in a "
+                    "`lesion` column."
                 )
             elif spelled != scan.patient:
                 where = self.table.where(row, "patient")
@@ -137,6 +138,13 @@ class Sheet:
 
 def _borrows(cells: Cells) -> bool:
     return str(cells["mask"]).upper() == "PET" and str(cells["modality"]).upper() == "CT"
+
+
+def _series(text: str | None) -> str | None:
+    """A number, however a spreadsheet spelled it, or a key. A UID becomes its key."""
+    if number := re.fullmatch(r"(\d+)([.,]0*)?", text or ""):
+        return str(int(number[1]))
+    return text and (series_key(text) if "." in text else text.lower())
 
 
 def _path(text: str) -> Path:

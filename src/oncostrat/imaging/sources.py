@@ -1,5 +1,6 @@
 """What a row of the scans sheet says, and the job that follows from it."""
 
+import hashlib
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -82,6 +83,11 @@ class Entry:
     def of(cls, key: str, scan: Scan) -> "Entry":
         threshold = scan.contour.threshold if isinstance(scan.contour, Segmentation) else None
         return cls(scan.name, key, scan.patient, scan.image.modality, scan.lesion, threshold)
+
+
+def series_key(uid: str) -> str:
+    """Stands for a series' UID, which must not reach a log."""
+    return "s" + hashlib.sha256(uid.encode()).hexdigest()[:8]
 
 
 def is_image_file(path: Path) -> bool:
