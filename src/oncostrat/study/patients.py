@@ -9,7 +9,7 @@ import pandas as pd
 
 from oncostrat.errors import InputError, Problems, listing
 from oncostrat.study.outcomes import Endpoint, level_key, read_endpoint
-from oncostrat.study.section import InputFile, Name, Section, Several
+from oncostrat.study.section import InputFile, Name, Section, Several, parse
 from oncostrat.tables import Table, read_table, write_table
 from oncostrat.tables.values import Unreadable, parse_number
 
@@ -53,6 +53,11 @@ class Patients(Section):
             "the treatment": self.treatment and self.treatment.column,
         }
         return roles | {column: role for role, column in named.items() if column}
+
+
+def load_patients(table: str | Path, **settings: object) -> pd.DataFrame:
+    """`read_patients` for a notebook. `settings` are the other keys of the `patients` section."""
+    return read_patients(parse(Patients, {"table": table, **settings}, "patients"))
 
 
 def read_patients(settings: Patients) -> pd.DataFrame:

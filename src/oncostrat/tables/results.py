@@ -54,7 +54,7 @@ def _cell(value: object) -> str:
     return text
 
 
-def read_result(path: Path, text: Collection[str] = ()) -> pd.DataFrame:
+def read_result(path: Path | str, text: Collection[str] = ()) -> pd.DataFrame:
     """Read what `write_table` wrote. `text` names further columns that must stay text."""
     frame = pd.read_csv(
         path,
@@ -71,7 +71,7 @@ def read_result(path: Path, text: Collection[str] = ()) -> pd.DataFrame:
     return frame.rename(columns=formulas.restore)
 
 
-def read_features(path: Path, id_column: str = "patient") -> pd.DataFrame:
+def read_features(path: Path | str, id_column: str = "patient") -> pd.DataFrame:
     """A table of ids and numbers, as floats indexed by id. Fast at 20,000 columns."""
     table = read_table(path, [id_column])
     own_name = table.spelling(id_column)

@@ -28,7 +28,7 @@ Meaning = TypeVar("Meaning")
 
 
 def read_table(
-    path: Path,
+    path: Path | str,
     required: Sequence[str] = (),
     *,
     optional: Sequence[str] = (),
@@ -39,6 +39,7 @@ def read_table(
     The separator and the header row are found from the content, helped by the column names in
     `required` and `optional`. `max_rows` reads only the top of a large file.
     """
+    path = Path(path)
     with open_rows(path, [*required, *optional]) as (rows, separator):
         filled = (row for row in rows if any(map(str.strip, row[1])))
         header = next(filled, None)
