@@ -71,6 +71,10 @@ class Resampled:
         draws = np.array([t.metrics[metric] for t in self.trials[Kind.BOOTSTRAP] if t.selected])
         draws = draws[~np.isnan(draws)]
         margin = Z_95 * float(draws.std(ddof=1)) if len(draws) >= _LEAST_FOR_SPREAD else np.nan
+        if self.training.recipe.aim == "predictive":
+            # This estimate pools all n patients, where a draw is judged on n/e of them. That
+            # alone makes draws vary e - 1 times as much. Within-fold metrics gain less by n.
+            margin /= np.sqrt(np.e - 1)
         return value, value - margin, value + margin
 
     @cached_property

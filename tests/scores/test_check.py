@@ -1,0 +1,89 @@
+import subprocess
+import sys
+
+import pytest
+
+from oncostrat.errors import InputError, Problems
+from oncostrat.scores.check import check
+from oncostrat.scores.plan import wanted_features
+from oncostrat.study.config import Study
+from oncostrat.study.section import parse
+from tests.support import write_study
+
+BASE = {
+    "patients": {
+        "table": "t.csv",
+        "centre": "site",
+        "endpoints": {"os": {"time": "months", "event": "dead", "unit": "months"}},
+    },
+    "tables": {"panel": {"table": "t.csv", "columns": ["RB1"]}},
+}
+LASSO = {"recipe": "lasso", "features": "panel", "endpoint": "os"}
+
+
+@pytest.fixture(autouse=True)
+def in_study(tmp_path, monkeypatch):
+    (tmp_path / "t.csv").write_text("patient,site,months,dead,RB1\na,north,3,1,0\nb,south,4,0,1\n")
+    monkeypatch.chdir(tmp_path)
+
+
+def problems_of(score):
+    problems = Problems()
+    with problems.collect():
+        check(parse(Study, BASE | {"scores": {"s": score}}), problems)
+    return "\n".join(problems.messages)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"recipe": "laso"}, "Did you mean 'lasso'?"),
+        ({"features": "panl"}, "no source 'panl'. Did you mean 'panel'?"),
+        ({"endpoint": "dfs"}, "no endpoint 'dfs'"),
+        ({"endpoint": None}, "needs an `endpoint`"),
+        ({"wieghts": "lasso"}, "scores.s.wieghts: unknown key. Did you mean 'weights'?"),
+        ({"horizon": 12}, "Did you mean 'horizons'?"),
+        ({"alpha": 5}, "scores.s.alpha: input should be less than or equal to 1"),
+        ({"model": "minerva"}, "either a `recipe`"),
+        ({"recipe": "interaction"}, "Declare `patients.treatment`"),
+        ({"candidates": "discovery"}, "needs `expression.discovery`"),
+        ({"candidates": "t.csv"}, "no column 'feature'"),
+        ({"features": [], "train": "panel"}, "no dataset 'panel'"),
+        ({"validation": {"hold_out_centres": "soth"}}, "Did you mean 'south'?"),
+        ({"recipe": None, "model": "nothing.json"}, "no such model"),
+        ({"recipe": None, "model": "minerva"}, "needs the feature 'CDK4_gain'"),
+    ],
+)
+def test_a_mistake_is_named_before_any_job(change, message):
+    assert message in problems_of(LASSO | change)
+
+
+def test_a_sound_score_passes_and_all_mistakes_come_at_once():
+    assert not problems_of(LASSO)
+    assert len(problems_of(LASSO | {"features": "x", "endpoint": "y", "z": 1}).splitlines()) == 3
+
+
+def test_only_what_frozen_models_need_is_wanted():
+    frozen = {"model": "radscore", "features": "imaging"}
+    renamed = frozen | {"columns": {"CT_wavelet-HHH_firstorder_Kurtosis": "CT_other"}}
+
+    def wanted(*scores):
+        study = parse(Study, {"scores": {f"s{i}": score for i, score in enumerate(scores)}})
+        return wanted_features(study, "imaging")
+
+    assert [name[:3] for name in wanted(frozen, LASSO)] == ["CT_", "PET", "PET"]
+    assert set(wanted(frozen, renamed)) - set(wanted(frozen)) == {"CT_other"}
+    assert wanted(frozen, LASSO | {"features": "imaging"}) is None
+    assert wanted(LASSO) is None
+    with pytest.raises(InputError, match="no such model"):
+        wanted(frozen | {"model": "gone.json"})
+
+
+def test_checking_and_planning_import_nothing_heavy(tmp_path):
+    recipes = {name: LASSO | {"recipe": name} for name in ("lasso", "best_subset")}
+    write_study(tmp_path, BASE | {"scores": recipes})
+    code = (
+        "import sys, oncostrat.scores.plan; from oncostrat.preflight import check_study; "
+        "check_study(); print({'numba', 'scipy', 'sklearn'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

@@ -1,0 +1,190 @@
+"""Frozen models, and `oncostrat score`."""
+
+import io
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from oncostrat.cli import main
+from oncostrat.errors import InputError
+from oncostrat.scores.api import Source, fit_score, load_model, score_patients, validate_score
+from oncostrat.study.sources import SourceDescription
+from tests.scores.synthetic import QUICK, RECIPES, draw, row
+from tests.support import ROOT
+
+TRIAL = "patient,RB1,NKX2_1_Gain,CDK4_Gain,TP53_E4E5mis,MYC_Gain\n007,1,1,0,0,0\nb,0,0,1,0,1\n"
+GENES = ["ABCC2", "ARL2BP", "DKK1", "FUT1", "LRFN4", "PYGL", "SMNDC1", "SNAI2"]
+IMAGING = SourceDescription(kind="imaging", settings={"CT": {"bin_width": 25}, "PET": {"bins": 1}})
+
+
+@pytest.fixture
+def score(tmp_path, monkeypatch, capsys):
+    """Run the command in a fresh folder. Returns its table, or its error."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*words, ok=True):
+        status = main(["score", *map(str, words)])
+        out, error = capsys.readouterr()
+        assert (status == 0) == ok, error
+        return pd.read_csv(io.StringIO(out), sep="\t", dtype={"patient": str}) if out else error
+
+    return run
+
+
+@pytest.fixture(scope="module")
+def harmonised():
+    sources, patients = draw()
+    return fit_score(
+        {"scans": Source(sources["scans"].features, IMAGING)}, patients, **RECIPES["lasso"]
+    )
+
+
+def expression(patients):
+    values = np.random.default_rng(0).uniform(0, 6, (patients, 8))
+    return pd.DataFrame(values, columns=GENES).rename(index="p{}".format).rename_axis("patient")
+
+
+def test_minerva_gives_the_paper_s_sums_from_either_naming(score, tmp_path):
+    (tmp_path / "trial.csv").write_text(TRIAL)
+    (tmp_path / "arm.csv").write_text(
+        "patient;RB1_mutation;RB1_alteration;NKX2-1_gain;CDK4_gain;TP53_missense_exon4_5;MYC_gain\n"
+        "007;0;1;1;0;0;0\nb;0;0;0;1;0;1\n"
+    )
+    table = score("minerva", "trial.csv")
+    assert table["patient"].tolist() == ["007", "b"]
+    assert table["score"].tolist() == pytest.approx([0.16, -4.24])
+    assert table["group"].tolist() == ["TKI_preferable", "highly_TKI_preferable"]
+    assert score("minerva", "arm.csv").equals(table)
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "message"),
+    [
+        ("MYC_Gain", "myc_amp", "needs the feature 'MYC_gain'"),
+        ("0,1,0,1", "0,1,0,", "Cannot score 'b': no value for 'MYC_gain'"),
+        ("007,1", "007,5.2", "'007' has 5.2 for 'RB1_alteration'"),
+        ("007,1", "007,mut", "row 2, column 'RB1': 'mut' is not a number"),
+    ],
+)
+def test_a_missing_or_wrong_feature_is_an_error(score, tmp_path, before, after, message):
+    (tmp_path / "t.csv").write_text(TRIAL.replace(before, after))
+    assert message in score("minerva", "t.csv", ok=False)
+
+
+def test_columns_can_be_mapped_and_come_from_several_tables(score, tmp_path):
+    table = pd.read_csv(io.StringIO(TRIAL), dtype=str).set_index("patient")
+    table.drop(columns="MYC_Gain").to_csv(tmp_path / "a.csv")
+    table[["MYC_Gain"]][::-1].set_axis(["amp"], axis=1).to_csv(tmp_path / "b.csv")
+    found = score("minerva", "a.csv", "b.csv", "--column", "MYC_gain=amp")
+    assert found["score"].tolist() == pytest.approx([0.16, -4.24])
+    assert "Did you mean 'MYC_gain'" in score("minerva", "a.csv", "--column", "MYC_gn=x", ok=False)
+    assert "two features" in score("minerva", "a.csv", "--column", "MYC_gain=RB1", ok=False)
+    assert "already an input" in score("minerva", "a.csv", "-o", "a.csv", ok=False)
+
+
+def test_a_withheld_cut_off_comes_from_a_cohort_and_is_frozen(score, tmp_path):
+    cohort = expression(21)
+    cohort.to_csv(tmp_path / "cohort.csv")
+    cohort[3:4].to_csv(tmp_path / "one.csv")
+    assert "withholds its cut-off" in score("resistance8", "one.csv", ok=False)
+    everyone = score("resistance8", "cohort.csv", "--freeze", "mine.json")
+    weights = [0.16683, 0.6072, 0.19634, -0.5254, 0.36419, 0.35, 0.7995, 0.34562]
+    assert everyone["score"].tolist() == pytest.approx((cohort @ weights).tolist())
+    assert load_model(tmp_path / "mine.json").cutoffs == pytest.approx([everyone["score"].median()])
+    assert score("mine.json", "one.csv").iloc[0].equals(everyone.iloc[3].rename(0))
+    assert "never replaced" in score("resistance8", "cohort.csv", "--freeze", "mine.json", ok=False)
+
+
+def test_radscore_takes_its_scaling_from_the_cohort():
+    model = load_model("radscore")
+    cohort = expression(15).iloc[:, :3].set_axis([term.name for term in model.terms], axis=1)
+    scored = score_patients(model, cohort)
+    expected = (cohort - cohort.mean()) / cohort.std() @ [0.242, 0.214, 0.199]
+    assert scored.patients["score"].tolist() == pytest.approx(expected.tolist())
+    assert not scored.model.withheld
+    with pytest.raises(InputError, match="withholds its scaling and cut-off"):
+        score_patients(model, cohort[:1])
+
+
+def test_other_units_are_refused(score, tmp_path):
+    (2 ** expression(12)).to_csv(tmp_path / "linear.csv")
+    assert "expects log2(FPKM + 1)" in score("resistance8", "linear.csv", ok=False)
+    expression(12).to_csv(tmp_path / "tpm.csv")
+    (tmp_path / "tpm.json").write_text('{"kind": "expression", "units": "log2(TPM + 1)"}')
+    assert "units are 'log2(TPM + 1)'" in score("resistance8", "tpm.csv", ok=False)
+    assert len(score("resistance8", "tpm.csv", "--ignore-source-settings")) == 12
+
+
+def test_other_extraction_settings_are_refused(harmonised):
+    scans = draw()[0]["scans"].features
+
+    def made_with(**settings):
+        description = SourceDescription(kind="imaging", settings=settings)
+        return score_patients(harmonised, scans, "north", descriptions={"table": description})
+
+    assert len(made_with(CT={"bin_width": 25}).patients) == len(scans)
+    with pytest.raises(InputError, match=r"CT\.bin_width is 10, not 25"):
+        made_with(CT={"bin_width": 10})
+
+
+def test_a_lone_patient_needs_a_known_centre(score, harmonised, tmp_path):
+    harmonised.save(tmp_path / "model.json")
+    sources, patients = draw()
+    table = sources["scans"].features.join(patients.set_index("patient")["centre"])
+    table.to_csv(tmp_path / "all.csv")
+    table[1:2].drop(columns="centre").to_csv(tmp_path / "one.csv")
+    table[:-25].to_csv(tmp_path / "five.csv")
+    alone = score("model.json", "one.csv", "--centre", "SOUTH")
+    assert alone["score"][0] == score("model.json", "all.csv")["score"][1]
+    assert "Say where these patients come from" in score("model.json", "one.csv", ok=False)
+    assert "at least 10" in score("model.json", "one.csv", "--centre", "west", ok=False)
+    assert "'west' is new" in score("model.json", "five.csv", ok=False)
+    assert len(score("model.json", "five.csv", "--skip-unscorable")) == 210
+
+
+def test_imputation_is_on_request_and_counted(harmonised):
+    one = draw()[0]["scans"].features[:1].assign(x1=np.nan)
+    scored = score_patients(harmonised, one, "north", impute=True)
+    assert scored.patients["imputed"].tolist() == [1]
+    assert scored.contributions.set_index("feature").loc["scans:x1", "contribution"] == 0
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"format_version": 2}, "Upgrade oncostrat"),
+        ({"format": "other"}, "not a model"),
+        ({"terms": []}, "no features"),
+        ({"cutoffs": [1, 0]}, "rising cut-off"),
+        ({"terms": [{"name": "a", "source": "b", "weight": float("nan")}]}, "terms.0.weight"),
+    ],
+)
+def test_a_damaged_or_newer_model_is_refused(tmp_path, change, message):
+    content = json.loads(load_model("minerva").model_dump_json()) | change
+    (tmp_path / "model.json").write_text(json.dumps(content))
+    with pytest.raises(InputError, match=message):
+        load_model(tmp_path / "model.json")
+
+
+def test_the_documented_version_1_model_scores_as_documented(tmp_path):
+    page = (ROOT / "docs/scores/model.md").read_text()
+    (tmp_path / "model.json").write_text(page.split("```json\n")[1].split("```")[0])
+    patient = pd.DataFrame({"PET_original_firstorder_Mean": [8.0], "TP53_mutation": [1]})
+    scored = score_patients(load_model(tmp_path / "model.json"), patient, "south").patients
+    assert scored["score"][0] == pytest.approx(0.5 * (8 * 0.5 + 2 - 4) / 2 + 0.3 * (1 - 0.2) / 0.4)
+    assert scored["group"][0] == "high"
+
+
+def test_a_model_s_own_training_patients_are_not_called_held_out(harmonised, tmp_path):
+    harmonised.save(tmp_path / "model.json")
+    settings = {"model": tmp_path / "model.json", "endpoint": "os", "validation": QUICK}
+    same = validate_score(*draw(), **settings)
+    assert row(same, "c_index", "apparent")["value"] > 0.7
+    assert same.summary["headline"]["cohort"] == "test"
+    others = validate_score(*draw(1), **settings)
+    assert others.summary["headline"]["cohort"] == "all held-out"
+    assert row(others, "c_index", "held_out")["value"] > 0.7
+    assert row(others, "gain_c_index", "cross_validated")["lower"] > 0
+    assert row(others, "gain_c_index", "apparent")["value"] > 0
