@@ -88,7 +88,7 @@ def _summary(mode, results, peers):
             f"at most {max(result['oncostrat']['mb'] for result in results):,.0f} MB"
         )
         if peer == "pictologics":
-            note += "; it computes IBSI's features on 32 bins, so other values"
+            note = "it computes IBSI's features on 32 bins, so other values"
         job = f"Radiomics, {mode}: geometric mean"
         ours, theirs = mean("oncostrat", "seconds"), mean(peer, "seconds")
         yield Row(job, ours, PEERS[peer], theirs, GOALS[mode].get(peer), note)
@@ -131,11 +131,7 @@ def _pictologics_python():
     if base and not python.exists():
         subprocess.run([base, "-m", "venv", home], check=False)
         subprocess.run([python, "-m", "pip", "install", "-q", "pictologics==0.9.0"], check=False)
-    trial = [python, "-c", "import pictologics"]
-    if (
-        python.exists()
-        and subprocess.run(trial, check=False, env=os.environ | ONE_THREAD).returncode == 0
-    ):
+    if any(home.glob("lib/*/site-packages/pictologics")):
         return python
     print("imaging: pictologics is left out, as it needs python3.12 or later", file=sys.stderr)
     return None

@@ -166,6 +166,11 @@ def test_an_absent_or_empty_structure_is_refused(structures, roi, cause):
         flags(structures, roi)
 
 
+def test_two_lone_outlines_far_apart_stay_one_slice_thick():
+    outlines = [rectangle(GRID, z, (2, 6), (2, 6)) for z in (2, 9)]
+    assert Contour.placed(rasterise([outlines], GRID), GRID).size == 2 * 16
+
+
 def test_a_structure_from_another_examination_is_refused(structures):
     assert flags(structures, "Node", Volume(SCAN.voxels, GRID, frozenset({SPACE}))).any()
     with pytest.raises(BadSample, match="another frame of reference"):

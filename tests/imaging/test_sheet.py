@@ -8,7 +8,7 @@ import pytest
 from oncostrat.cli import main
 from oncostrat.errors import InputError, Problems
 from oncostrat.imaging.plan import Plan
-from oncostrat.imaging.reading import read_scan
+from oncostrat.imaging.reading import read_contour, read_scan
 from oncostrat.imaging.sheet import Sheet
 from oncostrat.preflight import check_study
 from oncostrat.study.imaging import Imaging, parse_threshold
@@ -187,6 +187,18 @@ def test_scans_pairs_each_structure_set_with_its_series(export, capsys):
         ["P001", "MRN4471"],
         ["P002", "MRN9"],
     ]
+
+
+def test_scans_hides_paths_that_identify_a_patient_behind_links():
+    write_series(slices_of(SCAN), Path("export/CANARY_Z/ct"))
+    outline = [rectangle(SCAN.grid, 1, (1, 4), (1, 4))]
+    mask = write_structures({"GTV": outline}, Path(f"export/RS.{SPACE}.dcm"))
+    assert main(["scans", "export"]) == 0
+    assert "CANARY" not in SHEET.read_text()
+    assert SPACE not in SHEET.read_text()
+    [scan] = Plan(Imaging(scans=SHEET), 1).scans.values()
+    assert scan.contour.path.resolve() == mask.resolve()
+    assert read_contour(scan.contour, read_scan(scan.image)).size == 9
 
 
 def test_scans_keeps_ids_on_request_and_never_overwrites_a_sheet(export):

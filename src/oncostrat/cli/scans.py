@@ -34,19 +34,24 @@ def run(arguments: argparse.Namespace) -> int:
     from oncostrat.tables import write_table
 
     sheet: Path = arguments.output
-    key = sheet.with_suffix(".ids.tsv")
+    key, links = sheet.with_suffix(".ids.tsv"), sheet.with_suffix(".links")
     if not arguments.export.is_dir():
         raise InputError(f"{arguments.export}: no such folder. Unpack the export first.")
-    for path in (sheet, key):
+    for path in (sheet, key, links):
         if path.exists():
             raise InputError(f"{path} exists already. Move it, or name another with --output.")
-    draft = draft_sheet(arguments.export.resolve(), keep_ids=arguments.keep_ids)
+    draft = draft_sheet(arguments.export.resolve(), links.resolve(), keep_ids=arguments.keep_ids)
     for note in draft.notes:
         print(f"skipped: {note}", file=sys.stderr)
     if not draft.rows:
         raise InputError(f"{arguments.export}: there is no CT or PET series in it. Check the path.")
+    for link, target in draft.links.items():
+        links.mkdir(parents=True, exist_ok=True)
+        link.symlink_to(target)
     write_table(pd.DataFrame(draft.rows, columns=list(COLUMNS)), sheet)
     print(f"Wrote {sheet}. Scans: {len(draft.rows):,}. Patients: {len(draft.patient_ids):,}.")
+    if draft.links:
+        print(f"Paths that identify a patient were replaced by links in {links}.")
     if not arguments.keep_ids:
         write_table(pd.DataFrame(draft.patient_ids.items(), columns=["patient", "dicom_id"]), key)
         print(f"Patients are numbered. {key} gives the DICOM Patient ID of each: keep it private.")

@@ -27,13 +27,17 @@ _KILOGRAMS, _DOSE_BQ, _HALF_LIFE_S, _DELAY_S = 70, 3.5e8, 6586.2, 3600
 
 def write(folder: Path, cohort: pd.DataFrame, seed: int) -> None:
     """The first patient comes as DICOM, the second with a box and no mask, the rest as NIfTI."""
-    scanned = pd.concat([cohort[cohort["cohort"] == name].head(n) for name, n in SCANNED.items()])
+    # So few patients show the signal only if they differ clearly in it.
+    distinct = cohort[cohort["heterogeneity"].abs() > 1]
+    scanned = pd.concat(
+        [distinct[distinct["cohort"] == name].head(n) for name, n in SCANNED.items()]
+    )
     rows, truth = [], []
     for number, patient in enumerate(scanned.to_dict("records")):
         name = patient["patient"]
         rng = np.random.default_rng([seed, number, 5])
         radii = rng.uniform(19, 25) * rng.uniform(0.92, 1.08, 3)
-        points = GRID.to_points(np.stack(np.indices(GRID.shape), axis=-1))
+        points = GRID.to_points(np.moveaxis(np.indices(GRID.shape), 0, -1))
         inside = ((points / radii) ** 2).sum(axis=-1) < 1
         suv = GAIN[patient["centre"]] * _uptake(rng, inside, patient["heterogeneity"])
         row = {"patient": name, "modality": "PET", "image": folder / f"{name}.nii.gz"}
@@ -66,20 +70,24 @@ def _uptake(
 
 
 def _dataset(kind: str, instance: str, **fields: object) -> Dataset:
-    dataset = Dataset()
+    [dataset] = _item(
+        SOPClassUID=kind,
+        SOPInstanceUID=_uid(instance),
+        PatientID="SYNTHETIC",
+        StudyInstanceUID=_uid("study"),
+        SeriesInstanceUID=_uid(kind),
+        FrameOfReferenceUID=_uid("space"),
+        **fields,
+    )
     dataset.file_meta = FileMetaDataset()
     dataset.file_meta.TransferSyntaxUID = ExplicitVRLittleEndian
-    dataset.update(
-        {"SOPClassUID": kind, "SOPInstanceUID": _uid(instance), "PatientID": "SYNTHETIC"}
-    )
-    dataset.update({"StudyInstanceUID": _uid("study"), "SeriesInstanceUID": _uid(kind)})
-    dataset.update({"FrameOfReferenceUID": _uid("space"), **fields})
     return dataset
 
 
 def _item(**fields: object) -> list[Dataset]:
     item = Dataset()
-    item.update({**fields})
+    for keyword, value in fields.items():
+        setattr(item, keyword, value)
     return [item]
 
 

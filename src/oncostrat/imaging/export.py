@@ -10,16 +10,17 @@ from pydicom.dataset import Dataset
 
 from oncostrat.errors import BadSample
 from oncostrat.imaging import dicom
-from oncostrat.imaging.sources import files_in
+from oncostrat.imaging.sources import files_in, series_key
 
 COLUMNS = ("patient", "modality", "image", "mask", "roi", "series", "structures", "note")
 _TUMOUR = re.compile(r"gtv|tumou?r|lesion|primary", re.IGNORECASE)
+_IDENTIFYING = ("PatientName", "PatientBirthDate", "AccessionNumber")
+_UID = re.compile(r"\d+(\.\d+){5,}")
 
 
 @dataclass
 class _Series:
     uid: str
-    owner: str
     modality: str
     number: object
     description: str
@@ -42,64 +43,107 @@ class _Contours:
 
 @dataclass
 class Draft:
-    rows: list[dict[str, str]]
-    patient_ids: dict[str, str]
+    rows: list[dict[str, str]] = field(default_factory=list)
+    patient_ids: dict[str, str] = field(default_factory=dict)
     """The DICOM Patient ID behind each id in the rows."""
-    notes: list[str]
+    links: dict[Path, Path] = field(default_factory=dict)
+    """The symbolic links that the rows name, with their targets."""
+    notes: list[str] = field(default_factory=list)
 
 
-def draft_sheet(export: Path, *, keep_ids: bool) -> Draft:
-    """A row for each CT or PET series and contour file that belong together."""
-    series, contours, notes = _survey(export)
-    by_owner = defaultdict(list)
-    for one in series:
-        by_owner[one.owner].append(one)
-    by_folder = defaultdict(list)
-    for one in series:
+@dataclass
+class _Patient:
+    series: dict[str, _Series] = field(default_factory=dict)
+    contours: list[_Contours] = field(default_factory=list)
+    identifiers: set[str] = field(default_factory=set)
+
+    def add(self, dataset: Dataset, path: Path, identifying: tuple[str, ...]) -> None:
+        for keyword in identifying:
+            words = str(dataset.get(keyword) or "").casefold().replace("^", " ").split()
+            self.identifiers.update(word for word in words if len(word) > 2)
+        if dataset.Modality in dicom.CONTOUR_KINDS:
+            names = [name or str(n) for n, name in dicom.structure_names(dataset).items()]
+            self.contours.append(_Contours(path, dicom.links(dataset), names))
+        elif modality := dicom.scan_modality(dataset):
+            uid = str(dataset.SeriesInstanceUID)
+            series = self.series.setdefault(uid, _describe(dataset, modality))
+            series.folders.add(path.parent)
+            series.images += int(dataset.get("NumberOfFrames") or 1)
+
+    def pairs(self) -> list[tuple[_Series, _Contours | None]]:
+        """Series with their contours. Of a modality that has none, every usable series."""
+        stacks = [one for one in self.series.values() if one.images > 1]
+        drawn = [(one, own) for own in self.contours for one in _series_for(own, stacks)]
+        covered = {one.modality for one, _ in drawn}
+        return [
+            *drawn,
+            *((s, None) for s in stacks if s.is_corrected and s.modality not in covered),
+        ]
+
+    def is_named_in(self, path: str) -> bool:
+        return bool(_UID.search(path)) or any(word in path.casefold() for word in self.identifiers)
+
+
+def draft_sheet(export: Path, links: Path, *, keep_ids: bool) -> Draft:
+    """A row for each CT or PET series and contour file that belong together.
+
+    Paths reach logs and results. One that identifies a patient gives way to a link in `links`.
+    """
+    draft = Draft()
+    patients = _survey(
+        export, _IDENTIFYING if keep_ids else ("PatientID", *_IDENTIFYING), draft.notes
+    )
+    beside = defaultdict(list)
+    for one in (one for patient in patients.values() for one in patient.series.values()):
         for above in {parent for folder in one.folders for parent in (folder, *folder.parents)}:
-            by_folder[above, one.modality].append(one)
-    ids = {o: o if keep_ids else f"P{n:03d}" for n, o in enumerate(by_owner, 1)}
-    rows, unpaired = [], {drawn.path for own in contours.values() for drawn in own}
-    for owner, own in by_owner.items():
-        pairs = [(one, drawn) for drawn in contours[owner] for one in _series_for(drawn, own)]
-        unpaired -= {drawn.path for _, drawn in pairs}
-        paired = {one.modality for one, _ in pairs}
-        bare = [(one, None) for one in own if one.modality not in paired and one.is_corrected]
-        for one, drawn in [*pairs, *bare]:
-            rows.append(
-                {"patient": ids[owner]} | _row(one, drawn, by_folder[one.folder, one.modality])
-            )
-    notes += [f"{path}: the series that it was drawn on is not here." for path in sorted(unpaired)]
-    return Draft(rows, {new: old for old, new in ids.items()}, notes)
+            beside[above, one.modality].append(one)
+    for owner, patient in patients.items():
+        name = owner if keep_ids else f"P{len(draft.patient_ids) + 1:03d}"
+        pairs = patient.pairs()
+        for one, drawn in pairs:
+            draft.patient_ids[name] = owner
+            row = {"patient": name} | _row(one, drawn, beside[one.folder, one.modality])
+            for column in ("image", "mask"):
+                if patient.is_named_in(row.get(column, "")):
+                    link = links / f"{len(draft.rows) + 1}_{column}"
+                    draft.links[link], row[column] = Path(row[column]), str(link)
+            draft.rows.append(row)
+        draft.notes += _left_out(patient, pairs)
+    return draft
 
 
-def _survey(export: Path) -> tuple[list[_Series], dict[str, list[_Contours]], list[str]]:
-    series: dict[str, _Series] = {}
-    contours, notes = defaultdict(list), []
+def _survey(export: Path, identifying: tuple[str, ...], notes: list[str]) -> dict[str, _Patient]:
+    patients: dict[str, _Patient] = defaultdict(_Patient)
     for path in files_in(export):
         try:
             with dicom.refusing_damage(str(path)):
                 for dataset in dicom.open_all(path):
-                    owner = str(dataset.get("PatientID") or dataset.get("StudyInstanceUID"))
-                    if dataset.Modality in dicom.CONTOUR_KINDS:
-                        names = [
-                            name or str(n) for n, name in dicom.structure_names(dataset).items()
-                        ]
-                        contours[owner].append(_Contours(path, dicom.links(dataset), names))
-                    elif modality := dicom.scan_modality(dataset):
-                        uid = str(dataset.SeriesInstanceUID)
-                        one = series.setdefault(uid, _describe(dataset, owner, modality))
-                        one.folders.add(path.parent)
-                        one.images += int(dataset.get("NumberOfFrames") or 1)
+                    owner = dataset.get("PatientID") or series_key(
+                        str(dataset.get("StudyInstanceUID"))
+                    )
+                    patients[str(owner)].add(dataset, path, identifying)
         except BadSample as error:
             notes.append(error.cause)
-    return [one for one in series.values() if one.images > 1], contours, notes
+    return patients
 
 
-def _describe(dataset: Dataset, owner: str, modality: str) -> _Series:
+def _left_out(patient: _Patient, pairs: list[tuple[_Series, _Contours | None]]) -> list[str]:
+    series, contours = {one.uid for one, _ in pairs}, [drawn for _, drawn in pairs]
+    return [
+        f"{one.folder}: {one.modality} series {one.number} {one.description!r} "
+        + ("has no contour." if one.is_corrected else "is not corrected for attenuation.")
+        for one in patient.series.values()
+        if one.uid not in series
+    ] + [
+        f"{drawn.path}: the series that it was drawn on is not here."
+        for drawn in patient.contours
+        if drawn not in contours
+    ]
+
+
+def _describe(dataset: Dataset, modality: str) -> _Series:
     return _Series(
         str(dataset.SeriesInstanceUID),
-        owner,
         modality,
         dataset.get("SeriesNumber"),
         str(dataset.get("SeriesDescription") or ""),

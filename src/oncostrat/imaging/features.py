@@ -115,7 +115,7 @@ class Extractor:
                     lesion.features |= self._measure(name, Binned(part, lesion.region, settings))
 
     def _measure(self, image_name: str, binned: Binned) -> Features:
-        features = {}
+        features: Features = {}
         for family, listed in self._plain.enabledFeatures.items():
             if family not in CLASSES:
                 continue

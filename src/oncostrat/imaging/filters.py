@@ -30,7 +30,8 @@ def filtered(
             if is_wanted(f"log-sigma-{str(sigma).replace('.', '-')}-mm-3D")
         ]
     else:
-        variants = [settings] if is_wanted(kind.lower().replace("lbp", "lbp-")[:7]) else []
+        # An image's name starts like its type's: wavelet-LHL, lbp-2D.
+        variants = [settings] if is_wanted(kind[:3].lower()) else []
     for variant in variants:
         kept = _needed(scan, region.box, kind, variant)
         voxels = _take(scan.voxels, kept)

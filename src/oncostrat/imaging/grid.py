@@ -47,7 +47,7 @@ def occupied(voxels: NDArray[Any]) -> Box | None:
     slices = np.flatnonzero(voxels.any(axis=(1, 2)))
     if not len(slices):
         return None
-    shadow = voxels[slices[0] : slices[-1] + 1].any(axis=0)
+    shadow = np.asarray(voxels[slices[0] : slices[-1] + 1].any(axis=0))
     axes = [slices, np.flatnonzero(shadow.any(axis=1)), np.flatnonzero(shadow.any(axis=0))]
     return box_between([found[0] for found in axes], [found[-1] + 1 for found in axes])
 
@@ -62,7 +62,8 @@ class Grid:
     direction: tuple[float, ...] = (1.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 1.0)
 
     @classmethod
-    def of(cls, image: sitk.Image | sitk.ImageFileReader) -> "Grid":
+    def of(cls, image: Any) -> "Grid":
+        """Of an ITK image, or of a reader that has read its header."""
         size = image.GetSize()
         direction = np.reshape(image.GetDirection(), (len(size), -1))[:3, :3]
         return cls(

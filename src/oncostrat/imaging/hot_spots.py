@@ -58,7 +58,7 @@ class Binned:
         self.settings = settings
         values = voxels[region.inside]
         extremes = np.array([values.min(), values.max()])
-        _check_grey_levels(*map(float, extremes), settings)
+        _check_grey_levels(float(extremes[0]), float(extremes[1]), settings)
         self.levels = np.digitize(values, imageoperations.getBinEdges(extremes, **settings))
         self.present = np.flatnonzero(np.bincount(self.levels))
         self.matrix = np.zeros(voxels.shape, np.int32)
@@ -145,7 +145,7 @@ class Cooccurrence(_Counted, glcm.RadiomicsGLCM):  # type: ignore[misc]
         angles = self.P_glcm[0].reshape(i.size**2, -1).T
 
         def totals(keys: NDArray[np.intp], count: int) -> Floats:
-            return np.array([np.bincount(keys.ravel(), p, count) for p in angles]).T[None]
+            return np.array([np.bincount(keys.ravel(), p, count) for p in angles], float).T[None]
 
         self.coefficients.update(
             Ng=top,

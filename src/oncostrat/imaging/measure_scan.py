@@ -12,7 +12,7 @@ import SimpleITK as sitk
 from oncostrat.errors import BadSample
 from oncostrat.imaging import picture as pictures
 from oncostrat.imaging.features import Extractor, Features
-from oncostrat.imaging.grid import Contour, Volume, enclosing
+from oncostrat.imaging.grid import Contour, Grid, Volume, enclosing, limits
 from oncostrat.imaging.limits import MAX_SUV, check_lesion_size
 from oncostrat.imaging.reading import read_contour, read_scan
 from oncostrat.imaging.resampling import require_finite
@@ -26,7 +26,7 @@ _TRIES_PER_CONTOUR = 5
 @dataclass(frozen=True)
 class Measurement:
     lesion: dict[str, float]
-    quality: dict[str, float | str | None]
+    quality: dict[str, Any]
     features: Features
     replicates: dict[str, Features]
 
@@ -97,28 +97,38 @@ def _measure(scan: Volume, contour: Contour, task: Task) -> Measurement:
         "max": values.max(),
     }
     others = _other_contours(scan, contour, task)
-    quality: dict[str, Any] = {
-        "contour": "mask" if isinstance(task.scan.contour, MaskSource) else "segmented",
-        **dict(zip(("spacing_x", "spacing_y", "spacing_z"), scan.grid.spacing, strict=True)),
-        "orientation": scan.grid.orientation,
-        "at_edge": int(
-            any(
-                s.start == 0 or s.stop == n
-                for s, n in zip(contour.box, scan.grid.shape, strict=True)
-            )
-        ),
-        "replicates": len(others),
-        "replicate_kind": ("reader" if task.scan.second_reader else "randomised")
-        if others
-        else None,
-        "replicate_dice": np.mean([dice(contour, o) for o in others.values()]) if others else None,
-    }
-    contours = [contour, *others.values()]
+    try:
+        features, *replicates = _extract(scan, [contour, *others.values()], task)
+    except BadSample as error:
+        if not (others and task.randomised):
+            raise
+        # Chance must not decide whether a scan is left out.
+        [features], replicates, others = _extract(scan, [contour], task), [], {}
+        print(f"The randomised contours were dropped. {error.cause}")
+    quality = _quality(scan.grid, contour, list(others.values()), task.scan)
+    return Measurement(lesion, quality, features, dict(zip(others, replicates, strict=True)))
+
+
+def _extract(scan: Volume, contours: list[Contour], task: Task) -> list[Features]:
     if task.reorient:
         contours = [Contour.of(c.volume(scan.grid).reoriented().voxels > 0) for c in contours]
         scan = scan.reoriented()
-    features, *replicates = Extractor(task.parameters, task.wanted).extract(scan, contours)
-    return Measurement(lesion, quality, features, dict(zip(others, replicates, strict=True)))
+    return Extractor(task.parameters, task.wanted).extract(scan, contours)
+
+
+def _quality(grid: Grid, contour: Contour, others: list[Contour], row: Scan) -> dict[str, Any]:
+    low, high = limits(contour.box)
+    quality = {
+        "contour": "mask" if isinstance(row.contour, MaskSource) else "segmented",
+        **dict(zip(("spacing_x", "spacing_y", "spacing_z"), grid.spacing, strict=True)),
+        "orientation": grid.orientation,
+        "at_edge": int((low == 0).any() or (high == grid.shape).any()),
+        "replicates": len(others),
+    }
+    if others:
+        quality["replicate_kind"] = "reader" if row.second_reader else "randomised"
+        quality["replicate_dice"] = np.mean([dice(contour, other) for other in others])
+    return quality
 
 
 def _other_contours(scan: Volume, contour: Contour, task: Task) -> dict[str, Contour]:

@@ -30,11 +30,9 @@ class Plan:
         used = sorted({scan.image.modality for scan in self.scans.values()})
         self._parameters = {m: pyradiomics_parameters(settings.extraction(m)) for m in used}
         self.recorded: dict[str, Any] = {m: recorded_settings(settings.extraction(m)) for m in used}
-        self._share = settings.randomise.share
-        if self._share is None:
-            # A frozen model has no ICC filter to feed.
-            is_needed = wanted is None and "second_mask" not in sheet.table
-            self._share = PAPERS_SHARE if is_needed else 0
+        # A frozen model has no ICC filter to feed.
+        usual = PAPERS_SHARE if wanted is None and "second_mask" not in sheet.table else 0
+        self._share = usual if settings.randomise.share is None else settings.randomise.share
 
     @property
     def entries(self) -> list[Entry]:

@@ -7,6 +7,7 @@ from oncostrat.imaging.grid import Flags, Floats, Grid, Volume, box_between, lim
 from oncostrat.imaging.limits import check_lesion_size
 
 _SAME_PLANE_MM = 0.05
+_THICKEST_PLANE_MM = 10.5
 
 
 def rasterise(structures: list[list[Floats]], scan: Grid) -> Volume:
@@ -20,12 +21,11 @@ def rasterise(structures: list[list[Floats]], scan: Grid) -> Volume:
     indexed = [[lattice.to_indices(outline) for outline in structure] for structure in structures]
     same = _SAME_PLANE_MM / lattice.steps[0]
     stacks = [_planes(structure, same) for structure in indexed]
-    gaps = np.concatenate([np.diff(list(stack)) for stack in stacks])
-    gap = (
-        float(np.quantile(gaps, 0.5, method="lower"))
-        if len(gaps)
-        else scan.steps[0] / lattice.steps[0]
-    )
+    gaps = np.concatenate([np.diff(list(stack)) for stack in stacks]) * lattice.steps[0]
+    gaps = gaps[gaps <= _THICKEST_PLANE_MM]
+    gap = (np.quantile(gaps, 0.5, method="lower") if len(gaps) else scan.steps[0]) / lattice.steps[
+        0
+    ]
     points = np.concatenate([outline for structure in indexed for outline in structure])
     reach = np.array([gap / 2, 0, 0])
     box = box_between(np.floor(points.min(0) - reach), np.ceil(points.max(0) + reach) + 1)

@@ -102,7 +102,8 @@ def _adaptive_from(pet: Volume, start: Box) -> tuple[Contour, Box]:
     """Draw a box around what has been found and segment in it again, until nothing changes."""
     margin = np.ceil(_BOX_MARGIN_MM / pet.grid.steps)
     low, high = limits(start)
-    drawn, tried = box_between(low - 2 * margin, high + 2 * margin), []
+    drawn = box_between(low - 2 * margin, high + 2 * margin)
+    tried: list[Box] = []
     while drawn not in tried and len(tried) < 12:
         tried.append(drawn)
         found = _adaptive(pet, drawn, start)
