@@ -1,4 +1,5 @@
 import io
+from pathlib import Path
 
 import edgepython as ep
 import numpy as np
@@ -9,6 +10,8 @@ from hypothesis import strategies as st
 
 from oncostrat.errors import InputError
 from oncostrat.expression import comparison, dispersion, edger
+from oncostrat.expression.fields import as_table, open_fields
+from oncostrat.study.expression_dataset import Description
 from tests.expression.steps import random_counts, run_dataset, save
 from tests.support import rscript
 
@@ -157,6 +160,14 @@ def test_held_out_samples_have_no_say_in_the_genes(counts, tmp_path):
     pd.testing.assert_frame_equal(after, before)
     pooled = compare(tmp_path, changed, "counts", split=(0.5, 1, True)).table("de", "gene")
     assert not pooled.equals(before)
+
+
+def test_replicates_of_a_cell_line_are_one_unit_unless_the_config_says_otherwise():
+    sheet = pd.DataFrame({"sample": list("abcd"), "Cell line": ["PC9", "pc9", "H1975", None]})
+    fields = open_fields(as_table(sheet, Path("sheet")), Description())
+    patients = pd.Series(list("abcd"), list("abcd"))
+    assert list(comparison.split_units(fields, patients, None)) == ["pc9", "pc9", "h1975", "d"]
+    assert list(comparison.split_units(fields, patients, "sample")) == list("abcd")
 
 
 @given(st.lists(st.tuples(st.booleans(), st.integers(0, 12)), min_size=1), st.integers(0, 99))

@@ -66,6 +66,7 @@ def test_matrices_as_people_save_them_read_alike(tmp_path):
         features(tmp_path, TPM, "tpm", sep=";", decimal=",", encoding="utf-8-sig"),
         features(tmp_path, TPM, "tpm", index_label=False),
         features(tmp_path, numbered, "tpm", sep=","),
+        features(tmp_path, numbered[[*TPM.columns, "gene"]], "tpm", index=False),
     ):
         pd.testing.assert_frame_equal(found, clean)
     TPM.to_excel(tmp_path / "m.xlsx", startrow=2)

@@ -31,7 +31,7 @@ rule expression_matrix:
         "../../envs/python.yaml"
     threads: 1
     resources:
-        **budget(3000, 30, mem_per_mb=40),
+        **budget(3000, 30, mem_per_mb=25),
     params:
         **step("expression.expression_matrix", source=lambda w: DATASETS[w.dataset].part(Source)),
     shell:

@@ -44,9 +44,9 @@ def write(folder: Path, cohort: pd.DataFrame, seed: int) -> None:
     _write_matrix(signature.round(1), folder / "immune_signature.tsv")
     _write_tumours(folder, cohort, baseline, signature, rng)
     for name, each, on_array in (
-        ("gefitinib", 12, False),
-        ("erlotinib", 12, True),
-        ("osimertinib", 8, True),
+        ("gefitinib", 24, False),
+        ("erlotinib", 24, True),
+        ("osimertinib", 15, True),
     ):
         _write_cell_lines(folder, name, each, on_array, baseline, rng)
     _write_gene_sets(folder, rng)
@@ -87,7 +87,7 @@ def _write_cell_lines(
     resistant = np.arange(2 * each) >= each
     # Each laboratory shifts every gene in its own way: the batch effect.
     logs = _around(baseline + rng.normal(0, 0.7, len(GENES)), samples, 0.4, rng)
-    programme: Floats = 1.5 * resistant + rng.normal(0, 0.4, 2 * each)
+    programme: Floats = 1.5 * resistant + rng.normal(0, 0.65, 2 * each)
     logs.loc[UP + BYSTANDERS] += programme
     logs.loc[DOWN] -= programme
     logs.loc[rng.choice(_OTHERS, 40, replace=False)] += np.outer(rng.choice([-1, 1], 40), resistant)

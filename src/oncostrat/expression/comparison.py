@@ -7,6 +7,7 @@ import pandas as pd
 
 from oncostrat.errors import InputError, listing
 from oncostrat.expression.fields import Fields
+from oncostrat.expression.tumours import CELL_LINE_FIELDS
 from oncostrat.stats.arrays import Floats
 from oncostrat.study.expression_dataset import Differential, Method
 from oncostrat.study.patients import COVARIATE, categories, read_clinical
@@ -84,6 +85,15 @@ def design_matrix(groups: "pd.Series[str]", covariates: pd.DataFrame) -> Floats:
             "Remove a covariate."
         )
     return design
+
+
+def split_units(fields: Fields, patients: "pd.Series[str]", field: str | None) -> "pd.Series[str]":
+    """Replicates of a cell line or patient on both sides of a split would test memory alone."""
+    units = patients.fillna(patients.index.to_series())
+    if field := field or next((name for name in CELL_LINE_FIELDS if name in fields), None):
+        named = fields.text(field).reindex(patients.index).map(name_key, na_action="ignore")
+        return named.where(named.notna(), units)
+    return units
 
 
 def held_out(

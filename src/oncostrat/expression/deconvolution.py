@@ -1,5 +1,7 @@
 """Relative cell fractions by ν-support vector regression, as in CIBERSORT (Newman et al. 2015)."""
 
+from functools import reduce
+
 import numpy as np
 import pandas as pd
 import sklearn
@@ -32,13 +34,16 @@ def deconvolve(
 
 
 def _standard(values: Floats) -> Floats:
-    return np.asarray((values - values.mean()) / values.std(ddof=1))
+    wide = values.astype(np.longdouble)
+    return np.asarray((values - float(wide.mean())) / np.sqrt(float(wide.var(ddof=1))))
 
 
 def _best_fit(profiles: Floats, mixture: Floats) -> Floats:
     """All NaN if no cell type gets a positive weight."""
     best = np.full(profiles.shape[1] + 2, np.nan)
-    kernel = profiles @ profiles.T
+    # The solver stops early, and where it stops turns on the last bit of its input. So sums are
+    # done as R does them, in a fixed order, and not as the machine's BLAS likes.
+    kernel = reduce(np.add, (np.outer(column, column) for column in profiles.T))
     for nu in _NU:
         model = NuSVR(nu=nu, kernel="precomputed").fit(kernel, mixture)
         weights = (model.dual_coef_[0] @ profiles[model.support_]).clip(0)

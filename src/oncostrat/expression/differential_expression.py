@@ -45,10 +45,8 @@ def run(
     plan["held_out"], plan["tested"] = False, True
     if split:
         share, seed, pooled = split
-        units = known.text(settings.replicates) if settings.replicates else plan["patient"]
-        units = units.reindex(plan.index).fillna(plan.index.to_series())
-        plan["unit"] = units
-        plan["held_out"] = comparison.held_out(plan["group"], units, share, seed)
+        plan["unit"] = comparison.split_units(known, plan["patient"], settings.replicates)
+        plan["held_out"] = comparison.held_out(plan["group"], plan["unit"], share, seed)
         plan["tested"] = ~plan["held_out"] | pooled
     tested = plan[plan["tested"]]
     require_replicates(tested["group"], group, "Lower the classifier's `internal_test`.")
@@ -85,11 +83,7 @@ def _test(
         table = moderated_t.compare_values(values, design, trend=trend)
         basis = data.units + (", with a mean-variance trend" if trend else "")
     else:
-        if data.counts is None:
-            # Rounding restores the ties that the logarithm blurred, which TMM's ranks depend on.
-            counts = linear(values, data.units).round(6)
-        else:
-            counts = data.counts[tested.index]
+        counts = linear(values, data.units) if data.counts is None else data.counts[tested.index]
         table = edger.compare_counts(counts.dropna(), design, method)
         basis = f"{'linear intensities' if data.is_array else 'counts'}, after filterByExpr and TMM"
     adjusted = f", adjusted for {', '.join(covariates.columns)}" if design.shape[1] > 2 else ""

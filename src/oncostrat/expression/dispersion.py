@@ -53,7 +53,10 @@ def _dispersion(grid_point: Floats) -> Floats:
 
 
 def general_grid(counts: Floats, design: Floats, sizes: Floats) -> Floats:
-    """Each gene's Cox–Reid adjusted log-likelihood at each grid point, up to a constant."""
+    """Each gene's Cox–Reid adjusted log-likelihood at each grid point, up to a constant.
+
+    Fits that converge further would be faster, but would move some p-values 2% from edgeR's.
+    """
     offset = np.tile(np.log(sizes), (len(counts), 1))
     weights = np.ones_like(counts)
     return np.asarray(

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from oncostrat.errors import listing
 from oncostrat.expression import quality
 from oncostrat.expression.design import plan_samples
 from oncostrat.expression.fields import open_fields
@@ -51,6 +52,11 @@ def run(
     write_table(every.rename_axis("sample").reset_index(), samples)
 
     summary = f"{plan['used'].sum():,} samples were used, and {is_failure.sum()} of them failed."
+    if selection.group:
+        neither = plan.index[plan["used"] & ~is_failure & plan["group"].isna()]
+        if len(neither):
+            labels = listing(known.text(selection.group.field)[neither].fillna("").unique(), 5)
+            summary += f" {len(neither):,} were in neither group (their values: {labels})."
     if len(patients):
         summary += f" {len(patients):,} patients each gave one tumour, as {data.units}."
     write_notes(notes, [*data.notes, summary])

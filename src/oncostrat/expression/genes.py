@@ -40,7 +40,9 @@ def first_column(columns: Iterable[str], choices: Sequence[str]) -> str | None:
 
 
 def is_date(name: str) -> bool:
-    return any(form.fullmatch(name) for form in (_DAY_MONTH, _MONTH_DAY, _NUMERIC_DATE))
+    if name[:1].isdecimal():
+        return bool(_DAY_MONTH.fullmatch(name) or _NUMERIC_DATE.fullmatch(name))
+    return bool(_MONTH_DAY.fullmatch(name))
 
 
 def undate(name: str) -> str:

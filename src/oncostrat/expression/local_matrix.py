@@ -31,7 +31,8 @@ def open_matrix(path: Path, *, top_only: bool = False) -> Table:
 def sample_columns(path: Path) -> list[str]:
     """The samples' names, from the top of the file alone."""
     table = open_matrix(path, top_only=True)
-    names = [name for name in table.columns[1:] if name_key(name) not in _ANNOTATION]
+    columns = table.columns if _starts_with_sample(table) else table.columns[1:]
+    names = [name for name in columns if name_key(name) not in _ANNOTATION]
     folded = pd.Index([name.casefold() for name in names])
     if repeated := [name for name, again in zip(names, folded.duplicated(), strict=True) if again]:
         raise InputError(f"{path}: samples {listing(repeated)} are repeated. Keep one column each.")
@@ -46,6 +47,15 @@ def sample_columns(path: Path) -> list[str]:
     ):
         raise _transposed(path)
     return samples
+
+
+def _starts_with_sample(table: Table) -> bool:
+    """Whether the genes are in a later column, and the first has numbers that cannot be ids."""
+    first = table.columns[0]
+    if not (first and genes.first_column(table.columns[1:], ("gene", *_SYMBOLS, *_IDS))):
+        return False
+    cells = table.text(first).dropna()
+    return not _is_text(table, first) and not (cells.is_unique and cells.str.isdecimal().all())
 
 
 def _transposed(path: Path) -> InputError:
@@ -71,7 +81,8 @@ def read_values(path: Path, *, as_probes: bool) -> tuple[pd.DataFrame, list[str 
         first = others[1]
     symbol = first if as_probes else genes.first_column(others, _SYMBOLS) or first
     number = genes.first_column(others, _IDS) or first
-    names, ids = table.text(symbol), table.text(number)
+    text = {name: table.text(name) for name in {first, symbol, number}}
+    names, ids = text[symbol], text[number]
     if not as_probes:
         names = _gene_names(table, symbol, names, ids)
     if names.isna().any():
@@ -79,7 +90,7 @@ def read_values(path: Path, *, as_probes: bool) -> tuple[pd.DataFrame, list[str 
             f"{table.where(names.index[names.isna()][0], symbol)}: the gene has no name. "
             "Fill it in, or delete the row."
         )
-    rows = ~table.text(first).fillna("").str.fullmatch(_TALLY)
+    rows = ~text[first].fillna("").str.fullmatch(_TALLY)
     values = table.matrix(samples)[rows].set_axis(names[rows].to_list())
     return values, list(ids[rows])
 
@@ -93,16 +104,16 @@ def _gene_names(
     table: Table, column: str, names: "pd.Series[str]", ids: "pd.Series[str]"
 ) -> "pd.Series[str]":
     names = names.map(genes.undate, na_action="ignore")
-    few_numbers = names.fillna("").str.isdecimal().mean() < 0.05
+    few_numbers = sum(name.isdecimal() for name in names.dropna()) < 0.05 * len(names)
 
-    def is_lost(name: str | None) -> bool:
-        if not name:
-            return False
+    def is_lost(name: str) -> bool:
         serial = few_numbers and name.isdecimal() and int(name) in _SPREADSHEET_DAYS
         return serial or genes.is_date(name)
 
-    names = names.mask(names.map(is_lost) | names.isna(), ids)
-    if (lost := names[names.map(is_lost).astype(bool)]).size:
+    doubtful = names.index[[not name or is_lost(name) for name in names]]
+    names[doubtful] = ids[doubtful]
+    stand_ins = names[doubtful].dropna()
+    if (lost := stand_ins[[is_lost(name) for name in stand_ins]]).size:
         raise InputError(
             f"{table.where(lost.index[0], column)}: a spreadsheet turned gene names into dates "
             f"({listing(lost, 5)}), which could be more than one gene. Restore them (1-Mar was "

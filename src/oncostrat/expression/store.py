@@ -48,8 +48,8 @@ class Matrix:
 
 
 def linear(values: pd.DataFrame, units: str) -> pd.DataFrame:
-    """Undo the logarithm."""
-    return values.rpow(2.0) - (0 if units == ARRAY_UNITS else 1)
+    """Undo the logarithm. Rounding restores the source's own digits, and so its ties."""
+    return (values.rpow(2.0) - (0 if units == ARRAY_UNITS else 1)).round(8)
 
 
 def write_notes(path: Path, text: list[str], citations: tuple[str, ...] = ()) -> None:

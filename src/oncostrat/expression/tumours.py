@@ -7,6 +7,7 @@ import pandas as pd
 from oncostrat.expression.fields import Fields, tcga_parts
 from oncostrat.tables import name_key
 
+CELL_LINE_FIELDS = ("cell_line", "cell_line_name", "cellline")
 _KIND_FIELDS = {
     *("tissue", "tissue_type", "sample_type", "type", "role", "kind", "source", "source_name"),
     *("cell_type", "disease", "disease_state", "disease_status", "histology", "diagnosis"),
@@ -41,7 +42,7 @@ def described_otherwise(fields: Fields, group_field: str | None) -> "pd.Series[s
     notes = pd.Series("", fields.samples, dtype=object)
     for name in fields.names:
         key = name_key(name)
-        if key in {"cell_line", "cell_line_name", "cellline"}:
+        if key in CELL_LINE_FIELDS:
             cells = fields.text(name).str.lower()
             notes[cells.notna() & ~cells.isin(["no", "false", "0", "none"])] = MODEL
         elif key in _KIND_FIELDS or key == name_key(group_field or ""):

@@ -90,8 +90,9 @@ def _splits(
         if usable := [rows for rows in splits if all(np.ptp(case[r] * 1) for r in rows)]:
             return usable
     raise InputError(
-        f"Too few replicates: {folds}-fold tuning needs {folds} independent training samples in "
-        f"each group, and one has {fewest}. Lower the classifier's `internal_test` or `folds`."
+        f"Too few replicates: {folds}-fold tuning needs {folds} patients or cell lines to train "
+        f"on in each group, and one has {fewest}. Lower the classifier's `internal_test` or "
+        "`folds`, or add a dataset."
     )
 
 

@@ -14,7 +14,7 @@ from oncostrat.scores.model import median_split
 from oncostrat.stats.cox import fit_cox
 from oncostrat.stats.survival import kaplan_meier, logrank
 from oncostrat.stats.tails import benjamini_hochberg
-from oncostrat.tables import name_key, read_features, read_result, write_table
+from oncostrat.tables import read_result, read_table, write_table
 
 _VALUES = ["dataset", "patient", "group", "kind", "measure", "value"]
 _COMPARISON = ["dataset", "kind", "measure", "n_low", "n_high", "median_low", "median_high", "p"]
@@ -48,7 +48,7 @@ def run(
                 f"Dataset {name!r} has none of the patients in {patients}. "
                 "Take it out of `microenvironment.datasets`."
             )
-        for row, curve in _by_gene(name, read_features(table), scored, genes):
+        for row, curve in _by_gene(name, _read_genes(table, genes), scored):
             rows.append(row)
             curves.append(curve)
     every = pd.concat(tables)
@@ -86,23 +86,20 @@ def _with_fdr(table: pd.DataFrame, family: list[str]) -> pd.DataFrame:
     return table.assign(fdr=rates)
 
 
+def _read_genes(path: Path, genes: list[str]) -> pd.DataFrame:
+    table = read_table(path, ["patient"])
+    return table.matrix([gene for gene in genes if gene in table]).set_index(table.ids("patient"))
+
+
 def _by_gene(
-    dataset: str, features: pd.DataFrame, scored: pd.DataFrame, genes: list[str]
+    dataset: str, values: pd.DataFrame, scored: pd.DataFrame
 ) -> Iterator[tuple[dict[str, object], pd.DataFrame]]:
-    if not {"time", "event"} <= set(scored):
-        return
-    spelling = {name_key(name): name for name in features.columns}
-    followed = scored.dropna(subset=["time", "event"]).set_index("patient")
-    for cohort, outcomes in followed.groupby("cohort", sort=False):
-        for gene in genes:
-            if column := gene if gene in features else spelling.get(name_key(gene)):
-                part = outcomes[["time", "event"]].assign(
-                    value=features[column].reindex(outcomes.index)
-                )
-                if len(part := part.dropna()):
-                    keys = {"dataset": dataset, "cohort": cohort, "gene": gene}
-                    row, curve = split_at_median(part)
-                    yield keys | row, curve.assign(**keys)
+    for cohort, outcomes in scored.set_index("patient").groupby("cohort", sort=False):
+        for gene, column in values.reindex(outcomes.index).items():
+            if len(part := outcomes[["time", "event"]].assign(value=column).dropna()):
+                keys = {"dataset": dataset, "cohort": cohort, "gene": gene}
+                row, curve = split_at_median(part)
+                yield keys | row, curve.assign(**keys)
 
 
 def split_at_median(patients: pd.DataFrame) -> tuple[dict[str, object], pd.DataFrame]:

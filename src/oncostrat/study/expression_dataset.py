@@ -106,8 +106,8 @@ class Differential(Section):
     trend: bool | None = None
     """Let the moderated t's prior variance follow the mean. Default: for RNA-seq, not arrays."""
     replicates: str | None = None
-    """Samples that share this field, such as a cell line, stay on one side of the classifier's
-    split. Default: the patient."""
+    """Samples that share this field stay on one side of the classifier's splits. Default: the
+    `cell line` field, or else the patient. `sample` splits replicates, as the paper does."""
 
     @model_validator(mode="after")
     def _exact_is_unadjusted(self) -> Self:

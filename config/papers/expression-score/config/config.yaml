@@ -50,7 +50,8 @@ expression:
 
   discovery: {datasets: [erlotinib, gefitinib], p: 0.05, log2fc: 0.5}
   enrichment: [go_bp, go_cc, go_mf, kegg, hallmark]
-  # Add `pooled: true` to choose genes and run ComBat on the test samples too, as the paper does.
+  # For the paper's optimistic internal test, add `pooled: true` here, and `replicates: sample`
+  # under each `de` above.
   classifier: {score: signature, external: [external_1, external_2, external_3]}
   # The paper's cell types need LM22, which has its own licence: `signature: LM22.txt`.
   microenvironment: {score: signature, datasets: [luad]}
