@@ -3,6 +3,7 @@
 import json
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -155,3 +156,26 @@ def test_tiny_gappy_studies_never_crash(recipe, seed, size, gaps):
     for column in ("covariate:age", "covariate:stage", "dfs_time"):
         patients[column] = patients[column].mask(rng.random(size) < gaps)
     run(recipe, holed, patients, alpha=0.5, min_carriers=2, min_centre_size=3)
+
+
+def test_a_handful_of_held_out_events_give_neither_limits_nor_the_headline():
+    sources, patients = draw()
+    patients.loc[183:, "cohort"] = "training"
+    patients.loc[180:182, "os_event"] = 1.0
+    results = run("lasso", sources, patients)
+    held = row(results, "c_index", "held_out", "test")
+    assert (held["note"], np.isnan(held["lower"])) == ("fewer than 5 events", True)
+    assert results.summary["headline"]["estimate"] == "cross_validated"
+
+
+def test_an_empty_clinical_model_is_pointed_out():
+    sources, patients = draw()
+    results = run("lasso", sources, patients.drop(columns="covariate:stage"), covariate_fdr=1e-4)
+    assert row(results, "clinical_c_index", "held_out", "test")["value"] == 0.5
+    assert "clinical model is empty" in results.summary["cautions"][0]
+
+
+def test_too_many_features_for_best_subset_are_refused():
+    sources, patients = draw(size=40)
+    wide = pd.DataFrame(np.zeros((40, 10_001)), sources["scans"].features.index)
+    assert "at most 10,000" in run("best_subset", wide, patients).summary["message"]

@@ -87,3 +87,15 @@ def test_checking_and_planning_import_nothing_heavy(tmp_path):
         "check_study(); print({'numba', 'scipy', 'sklearn'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+def test_candidates_may_not_be_chosen_by_the_same_patients_outcome():
+    dataset = {"matrix": "t.csv", "scale": "log2", "samples": "t.csv"}
+    dataset |= {"endpoints": BASE["patients"]["endpoints"]}
+    dataset |= {"group": {"field": "dead", "case": "1", "control": "0"}}
+    config = {
+        "expression": {"datasets": {"own": dataset}, "discovery": "own"},
+        "scores": {"s": LASSO | {"features": "own", "candidates": "discovery"}},
+    }
+    check(parse(Study, config), problems := Problems())
+    assert ["no validation can undo" in message for message in problems.messages] == [True]

@@ -188,3 +188,16 @@ def test_a_model_s_own_training_patients_are_not_called_held_out(harmonised, tmp
     assert row(others, "c_index", "held_out")["value"] > 0.7
     assert row(others, "gain_c_index", "cross_validated")["lower"] > 0
     assert row(others, "gain_c_index", "apparent")["value"] > 0
+
+
+def test_patients_who_were_split_at_random_are_not_called_held_out_either(tmp_path):
+    sources, patients = draw()
+    patients["cohort"] = "training"
+    model = fit_score(sources, patients, **RECIPES["interaction"], validation={"hold_out": 0.3})
+    model.save(tmp_path / "model.json")
+    settings = {"model": tmp_path / "model.json", "endpoint": "dfs"}
+    assert set(validate_score(sources, patients, **settings).tables["performance"]["estimate"]) == {
+        "apparent"
+    }
+    misspelt = validate_score(sources, patients, **settings, derived_on="trainig")
+    assert "Did you mean 'training'" in misspelt.summary["message"]

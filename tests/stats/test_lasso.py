@@ -40,6 +40,8 @@ def test_cross_validation_equals_cv_glmnet(glmnet):
     found = cross_validate_path(X, SETS, glmnet["penalties"], TABLE["fold"].to_numpy())
     assert_allclose(found.deviance - found.deviance[0], glmnet["deviance"], atol=2e-3)
     assert 0 < found.within_one_se <= found.best == glmnet["best"][0]
+    early = cross_validate_path(X, SETS, glmnet["penalties"], TABLE["fold"].to_numpy(), patience=5)
+    assert_allclose(early.deviance, found.deviance[: found.best + 6])
 
 
 def test_more_features_than_patients_stay_finite():

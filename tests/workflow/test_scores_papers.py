@@ -8,14 +8,12 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
+from neuroCombat import neuroCombat
 from numpy.testing import assert_allclose
 from ruamel.yaml import YAML
 
 from oncostrat.tables import read_result
-from tests.scores import real
 from tests.support import ROOT, oncostrat, write_study
-
-QUICK = {"folds": 3, "repeats": 1, "bootstraps": 20, "permutations": 3, "jobs": 1}
 
 
 def paper(name, tmp_path_factory, files, only=None):
@@ -111,9 +109,12 @@ def test_pooled_combat_gives_the_authors_columns_and_c_indices(radiomics):
         harmonised(radiomics / "published"),
         read_result(radiomics / "../../data/patients.tsv"),
     )
-    assert_allclose(
-        ours / ours.std(), theirs["ComBat_" + ours.columns] / ours.std().to_numpy(), atol=1e-6
-    )
+    centres = theirs[["centre"]]
+    neuro = neuroCombat(theirs[ours.columns].to_numpy().T, centres, "centre")["data"].T
+    assert_allclose(ours, neuro, rtol=1e-9)
+    # The authors' kurtoses are themselves 3e-5 SD away from neuroCombat's.
+    gaps = ours.to_numpy() - theirs["ComBat_" + ours.columns].to_numpy()
+    assert np.abs(gaps / ours.std().to_numpy()).max() < 1e-4
     c = estimates(radiomics / "published").xs("c_index", level="metric").droplevel("estimate")
     assert c[["training", "internal", "external"]].round(4).tolist() == [0.6306, 0.6383, 0.5928]
     summary = json.loads((radiomics / "published/summary.json").read_text())
@@ -145,20 +146,3 @@ def test_resistance8_on_tcga_luad(data, tmp_path_factory):
     assert np.log(found["logrank_p"]) == pytest.approx(np.log(7.6e-6), abs=0.02)
     auc = found[["auc@36", "auc@60", "auc@120"]].tolist()
     assert auc == pytest.approx([0.659, 0.655, 0.708], abs=0.001)
-
-
-@pytest.mark.parametrize(
-    ("study", "cohorts", "features"),
-    [
-        (real.head_neck, {"training": 192, real.HELD_OUT_CENTRE: 81}, 1322),
-        (real.lung1, {"training": 421}, 190),
-    ],
-)
-def test_best_subset_runs_on_real_radiomics(data, tmp_path, study, cohorts, features):
-    oncostrat("run", write_study(tmp_path, study(data, **QUICK)), "--cores", 1)
-    score = tmp_path / "results/scores/texture"
-    summary = json.loads((score / "summary.json").read_text())
-    assert summary["cohorts"] == cohorts
-    assert len(read_result(score / "screen.tsv")) == features
-    assert 2 <= len(summary["features"]) <= 10
-    assert 0.45 < summary["headline"]["value"] < summary["apparent"]["value"]

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from oncostrat.errors import InputError, listing
+from oncostrat.errors import InputError, listing, suggestion
 from oncostrat.scores import cohort as cohorts
 from oncostrat.scores.cohort import Cohort
 from oncostrat.scores.covariates import read_covariates
@@ -20,6 +20,8 @@ from oncostrat.scores.recipe import Fit, Recipe
 from oncostrat.scores.resampling import Training, Trial, run_tasks
 from oncostrat.scores.scoring import apply_model
 from oncostrat.stats.arrays import Floats, Indices
+from oncostrat.study.outcomes import level_key
+from oncostrat.study.patients import TRAINING
 
 LEAST_EVENTS = 5
 
@@ -59,11 +61,11 @@ class Analysis:
         rows, method = self.cohort.rows_by_cohort[cohort], self.inputs.method
         if isinstance(method, Frozen):
             record = self.model.training
-            seen = cohort.casefold() in map(str.casefold, method.settings.derived_on) or (
-                record is not None and record.digest == _digest(self.cohort, self.outcomes, rows)
+            seen = level_key(cohort) in map(level_key, method.settings.derived_on) or (
+                record is not None and _digest(self.cohort, self.outcomes, rows) in record.digests
             )
         else:
-            seen = cohort == cohorts.TRAINING
+            seen = cohort == TRAINING
         return "apparent" if seen else "held_out"
 
     def resample(self, part: int = 0, parts: int = 1) -> list[Trial]:
@@ -96,6 +98,8 @@ def _derive(inputs: Inputs, recipe: Recipe, cohort: Cohort) -> Analysis:
     training = _training(inputs, cohort, recipe, _pooled(features, recipe).take(rows))
     fit = training.fit()
     used = {term.source for term in fit.model.terms}
+    apart = [TRAINING, cohorts.HELD_OUT, *inputs.settings.validation.hold_out_centres]
+    undivided = np.flatnonzero(cohort.patients["cohort"].map(level_key).isin(map(level_key, apart)))
     record = {
         "name": inputs.name,
         "recipe": inputs.settings.recipe,
@@ -104,7 +108,7 @@ def _derive(inputs: Inputs, recipe: Recipe, cohort: Cohort) -> Analysis:
         "training": TrainingRecord(
             patients=len(rows),
             events=training.outcomes.events,
-            digest=_digest(cohort, outcomes, rows),
+            digests=sorted({_digest(cohort, outcomes, own) for own in (rows, undivided)}),
         ),
     }
     fit = replace(fit, model=fit.model.model_copy(update=record))
@@ -112,13 +116,22 @@ def _derive(inputs: Inputs, recipe: Recipe, cohort: Cohort) -> Analysis:
         return Analysis(inputs, cohort, fit, pd.DataFrame(), training)
     columns = [cohort.features.catalogue.position[term.id] for term in fit.model.terms]
     cohort, contributions = _scored(cohort, fit.model, np.array(columns), imputed=rows)
-    return Analysis(inputs, cohort, fit, contributions, replace(training, background=background))
+    training = replace(
+        training,
+        features=_without_lone_centre(training.features),
+        background=background and _without_lone_centre(background),
+    )
+    return Analysis(inputs, cohort, fit, contributions, training)
 
 
 def _apply(inputs: Inputs, frozen: Frozen, cohort: Cohort) -> Analysis:
+    present = set(map(level_key, cohort.rows_by_cohort))
+    if absent := [name for name in frozen.settings.derived_on if level_key(name) not in present]:
+        hint = suggestion(absent[0], cohort.rows_by_cohort)
+        raise InputError(f"`derived_on` names no cohort {absent[0]!r}. {hint}")
     features = _pooled(cohort.features, frozen)
     whole = ~np.isnan(features.values).any(axis=1)
-    own = whole & (cohort.patients["cohort"] == cohorts.TRAINING).to_numpy()
+    own = whole & (cohort.patients["cohort"] == TRAINING).to_numpy()
     model = frozen.complete(features.take(np.flatnonzero(own if own.any() else whole)))
     nobody = np.empty(0, dtype=np.int64)
     cohort, contributions = _scored(cohort, model, np.arange(len(model.terms)), imputed=nobody)
@@ -133,7 +146,7 @@ def _apply(inputs: Inputs, frozen: Frozen, cohort: Cohort) -> Analysis:
     known = Features(analysis.scores[rows, None], catalogue)
     training = _training(inputs, cohort, KnownScore(), known)
     effort = replace(training.effort, leave_one_out=False, permutations=0, random_sets=0)
-    if not training.covariates or analysis.estimate_of(cohorts.TRAINING) == "apparent":
+    if not training.covariates or analysis.estimate_of(TRAINING) == "apparent":
         effort = replace(effort, repeats=0, bootstraps=0)
     return replace(analysis, training=replace(training, effort=effort))
 
@@ -172,6 +185,12 @@ def _refuse_unfit(inputs: Inputs, outcomes: Outcomes) -> None:
             f"The datasets have different units ({listing(sorted(map(str, units)))}), so they "
             "cannot be stacked without ComBat. Remove `combat: none`."
         )
+
+
+def _without_lone_centre(features: Features) -> Features:
+    """ComBat leaves a single training centre as it is, so reruns can save its time."""
+    lone = features.centres is not None and len(set(features.centres)) == 1
+    return replace(features, centres=None) if lone and features.pooled is None else features
 
 
 def _pooled(features: Features, method: Method) -> Features:

@@ -30,7 +30,7 @@ __all__ = [
 Sources = pd.DataFrame | Mapping[str, pd.DataFrame | Source]
 
 
-def fit_score(features: Sources, patients: pd.DataFrame, **settings: Any) -> Model:
+def fit_score(features: Sources, patients: pd.DataFrame, /, **settings: Any) -> Model:
     """Fit a recipe on the training patients, without validation. See `validate_score`."""
     inputs = _inputs(features, patients, **settings)
     analysis = analyse(inputs, gather(inputs))
@@ -39,7 +39,7 @@ def fit_score(features: Sources, patients: pd.DataFrame, **settings: Any) -> Mod
     return analysis.model
 
 
-def validate_score(features: Sources, patients: pd.DataFrame, **settings: Any) -> Results:
+def validate_score(features: Sources, patients: pd.DataFrame, /, **settings: Any) -> Results:
     """Fit a recipe or apply a model, and return all that a study would write for it.
 
     `features` is a table indexed by patient, or several by source name. `patients` has `patient`
@@ -54,6 +54,7 @@ def validate_score(features: Sources, patients: pd.DataFrame, **settings: Any) -
 def _inputs(
     features: Sources,
     patients: pd.DataFrame,
+    /,
     *,
     name: str = "score",
     seed: int = 1,

@@ -16,6 +16,7 @@ from oncostrat.study.patients import TRAINING, read_patients
 from oncostrat.study.scores import Score
 from oncostrat.study.section import CONFIG
 from oncostrat.study.sources import SourceDescription
+from oncostrat.tables import name_key
 
 
 def check(study: Study, problems: Problems) -> None:
@@ -44,6 +45,15 @@ def _source_faults(study: Study, score: Score) -> Iterator[str]:
             yield f"there is no {kind} {source!r}. {suggestion(source, known)}"
     if score.candidates == "discovery" and not (study.expression and study.expression.discovery):
         yield "`candidates: discovery` needs `expression.discovery`. Add that, or remove this."
+    elif score.candidates == "discovery" and study.expression and study.expression.discovery:
+        for name in set(study.expression.discovery.datasets) & set(score.sources):
+            dataset = study.expression.datasets[name]
+            outcomes = {name_key(c) for e in dataset.outcomes.endpoints.values() for c in e.columns}
+            if dataset.group and name_key(dataset.group.field) in outcomes:
+                yield (
+                    f"the candidates are chosen by {dataset.group.field!r}, an outcome of the same "
+                    f"patients in {name!r}, which no validation can undo. Use another dataset."
+                )
 
 
 def _endpoint_faults(study: Study, score: Score) -> Iterator[str]:

@@ -148,7 +148,7 @@ def with_held_out(cohort: Cohort, validation: Validation, endpoint: str, seed: i
         outcomes = cohort.outcomes(endpoint).take(rows)
         strata = outcomes.event, np.nan_to_num(outcomes.treatment), centre_labels(centres)[rows]
         drawn = draw_share(validation.hold_out, np.random.default_rng(seed), *strata)
-        patients.loc[rows[drawn], "cohort"] = HELD_OUT
+        patients.loc[patients.index[rows[drawn]], "cohort"] = HELD_OUT
     return replace(cohort, patients=patients)
 
 

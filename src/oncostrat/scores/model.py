@@ -62,8 +62,9 @@ class Centres(_Record):
 class TrainingRecord(_Record):
     patients: int
     events: int
-    digest: str
-    """Of the training patients' ids and outcomes, so that they are not later taken for new ones."""
+    digests: list[str]
+    """Of the training cohort's ids and outcomes, with and without any patients who were set aside,
+    so that it is not later taken for a new one."""
 
 
 class Model(_Record):
@@ -122,7 +123,7 @@ class Model(_Record):
         x = np.where(np.isnan(threshold), harmonised, harmonised > threshold)
         x = np.where(np.isnan(harmonised), fill, x)
         # Row-major, so that a patient's sum has the same rounding alone as in any cohort.
-        return np.ascontiguousarray(weight * (x - mean) / sd) + 0.0
+        return np.ascontiguousarray(weight * (x - mean) / sd + 0.0)
 
     def score(self, values: Floats, centres: Labels | None) -> Floats:
         """Score patients × terms from the training population, whose centres need no mapping."""

@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import TypeVar, cast
 
 import numba
-from llvmlite import binding
+from llvmlite import binding  # type: ignore[import-untyped, unused-ignore]
 
 Function = TypeVar("Function", bound=Callable[..., object])
 

@@ -4,7 +4,6 @@ import numpy as np
 
 from oncostrat.stats.arrays import Flags, Floats, kernel_ready
 from oncostrat.stats.risk_sets import RiskSets
-from oncostrat.stats.survival import uncensored_before
 from oncostrat.stats.tails import normal_p
 
 
@@ -21,8 +20,11 @@ def concordance(scores: Floats, sets: RiskSets, weight: Floats | None = None) ->
 
 
 def event_weights(sets: RiskSets) -> Floats:
-    """The inverse chance that each event was observed rather than censored."""
-    return 1 / uncensored_before(sets.time, sets.event, sets.time[sets.position])
+    """The inverse chance that each event was observed: one over Kaplan-Meier for censoring."""
+    longer = np.arange(len(sets.order))
+    staying = np.where(sets.event, 1, longer / (longer + 1))
+    followed = np.append(np.cumprod(staying[::-1])[::-1], 1)
+    return np.asarray(1 / followed[sets.at_risk])
 
 
 def uno_concordance(scores: Floats, sets: RiskSets, until: float) -> Floats:

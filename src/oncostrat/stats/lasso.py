@@ -8,6 +8,8 @@ from oncostrat.stats.arrays import Floats, Indices, kernel_ready
 from oncostrat.stats.cox import null_residuals
 from oncostrat.stats.risk_sets import RiskSets
 
+_TOLERANCE = 1e-7
+
 
 @dataclass(frozen=True)
 class CrossValidatedPath:
@@ -33,44 +35,77 @@ def penalty_grid(features: Floats, sets: RiskSets, count: int, smallest_share: f
     return np.asarray(largest * (1 + 1e-9) * smallest_share ** np.linspace(0, 1, count))
 
 
+class _Path:
+    """A path that is fitted as far as it is asked for."""
+
+    def __init__(
+        self, features: Floats, sets: RiskSets, penalties: Floats, tolerance: float
+    ) -> None:
+        self.sets, self.penalties, self.tolerance = sets, penalties, tolerance
+        self.ordered = kernel_ready(features[:, sets.order])
+        self.coefficients = np.zeros((len(penalties), len(features)))
+        self.reached = 0 if len(sets.position) else len(penalties)
+
+    def extend(self, steps: int) -> Floats:
+        """The first rows. They stop short where the fit no longer converges, near saturation."""
+        from oncostrat.stats import lasso_kernel
+
+        if self.reached < steps:
+            progress = self.penalties[:steps], self.reached, self.tolerance, self.coefficients
+            self.reached = lasso_kernel.fit_path(self.ordered, *_events(self.sets), *progress)
+        return self.coefficients[: min(steps, max(self.reached, 1))]
+
+
 def lasso_path(
-    features: Floats, sets: RiskSets, penalties: Floats, tolerance: float = 1e-7
+    features: Floats, sets: RiskSets, penalties: Floats, tolerance: float = _TOLERANCE
 ) -> Floats:
-    """Coefficients of features × patients, which the caller has scaled, by penalty.
-
-    The path stops short where the fit no longer converges, as it may near saturation.
-    """
-    from oncostrat.stats import lasso_kernel
-
-    path = np.zeros((len(penalties), len(features)))
-    if not len(sets.position):
-        return path
-    ordered = kernel_ready(features[:, sets.order])
-    reached = lasso_kernel.fit_path(ordered, *_events(sets), penalties, tolerance, path)
-    return path[: max(reached, 1)]
+    """Coefficients of features × patients, which the caller has scaled, by penalty."""
+    return _Path(features, sets, penalties, tolerance).extend(len(penalties))
 
 
 def cross_validate_path(
-    features: Floats, sets: RiskSets, penalties: Floats, folds: Indices, tolerance: float = 1e-7
+    features: Floats,
+    sets: RiskSets,
+    penalties: Floats,
+    folds: Indices,
+    *,
+    patience: int | None = None,
 ) -> CrossValidatedPath:
-    """Score each fold by the likelihood that it adds (Verweij and van Houwelingen 1993)."""
-    path = lasso_path(features, sets, penalties, tolerance)
-    added, events = [], []
-    for fold in np.unique(folds):
-        training = sets.among(folds != fold)
-        etas = lasso_path(features, training, penalties[: len(path)], tolerance) @ features
-        etas = np.concatenate([np.zeros((1, etas.shape[1])), etas])
-        gain = _log_likelihoods(etas, sets) - _log_likelihoods(etas, training)
-        added.append(gain - gain[0])
-        events.append(len(sets.position) - len(training.position))
-        path = path[: len(etas) - 1]
-    deviances = -2 * np.array([gain[1 : len(path) + 1] for gain in added])
-    counts = np.array(events, dtype=float)
-    mean = np.nan_to_num(deviances.sum(axis=0) / counts.sum(), nan=np.inf, posinf=np.inf)
+    """Score each fold by the likelihood that it adds (Verweij and van Houwelingen 1993).
+
+    With `patience`, the path ends once that many steps have not lowered the deviance. Its far end
+    costs the most, and is seldom the best.
+    """
+    whole = _Path(features, sets, penalties, _TOLERANCE)
+    parts = [
+        _Path(features, sets.among(folds != f), penalties, _TOLERANCE) for f in np.unique(folds)
+    ]
+    events = np.array([len(sets.position) - len(part.sets.position) for part in parts], dtype=float)
+    nothing = np.array([_added(np.zeros((1, len(folds))), sets, part.sets) for part in parts])
+    added, done, wanted = (
+        np.empty((len(parts), len(penalties))),
+        0,
+        min(patience or len(penalties), len(penalties)),
+    )
+    while True:
+        reached = min(len(path.extend(wanted)) for path in (whole, *parts))
+        for row, part in zip(added, parts, strict=True):
+            row[done:reached] = _added(part.coefficients[done:reached] @ features, sets, part.sets)
+        deviances = np.nan_to_num(-2 * (added[:, :reached] - nothing), nan=np.inf, posinf=np.inf)
+        mean = deviances.sum(axis=0) / events.sum()
+        further = min(int(np.argmin(mean)) + 1 + (patience or 0), len(penalties))
+        if reached < wanted or further <= reached:
+            break
+        done, wanted = reached, further
     with np.errstate(invalid="ignore"):
-        scatter = (deviances[counts > 0] / counts[counts > 0, None] - mean) ** 2
-    variance = counts[counts > 0] @ scatter / counts.sum() / max(len(scatter) - 1, 1)
-    return CrossValidatedPath(penalties[: len(path)], path, mean, np.sqrt(variance))
+        scatter = (deviances[events > 0] / events[events > 0, None] - mean) ** 2
+    variance = events[events > 0] @ scatter / events.sum() / max(len(scatter) - 1, 1)
+    return CrossValidatedPath(penalties[:reached], whole.extend(reached), mean, np.sqrt(variance))
+
+
+def _added(etas: Floats, everyone: RiskSets, training: RiskSets) -> Floats:
+    with np.errstate(invalid="ignore"):
+        return _log_likelihoods(etas, everyone) - _log_likelihoods(etas, training)
 
 
 def _breslow(sets: RiskSets) -> RiskSets:

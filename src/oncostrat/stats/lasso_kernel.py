@@ -51,7 +51,7 @@ def _sweep(
     return largest
 
 
-@kernel(f"i8(f8[:, ::1], {EVENTS}, f8[::1], f8, f8[:, ::1])")
+@kernel(f"i8(f8[:, ::1], {EVENTS}, f8[::1], i8, f8, f8[:, ::1])")
 def fit_path(
     x: Floats,
     position: Indices,
@@ -59,14 +59,15 @@ def fit_path(
     at_risk: Indices,
     share: Floats,
     penalties: Floats,
+    first: int,
     tolerance: float,
     path: Floats,
 ) -> int:
-    """Fill a row of `path` for each falling penalty. Returns how many converged."""
+    """Fill a row of `path` for each falling penalty from `first` on. Returns where it got to."""
     size, n = x.shape
     work = np.empty((WORK_ROWS, n + 1))
     beta, eta, residual = np.empty(size), np.empty(n), np.empty(n)
-    for step in range(len(penalties)):
+    for step in range(first, len(penalties)):
         for i in range(n):
             eta[i] = 0.0
         for j in range(size):

@@ -53,15 +53,8 @@ def kaplan_meier(time: Floats, event: Flags | Floats) -> KaplanMeier:
     times, step, leaving = np.unique(time, return_inverse=True, return_counts=True)
     events = np.bincount(step[np.asarray(event, dtype=bool)], minlength=len(times))
     at_risk = np.cumsum(leaving[::-1])[::-1]
-    return KaplanMeier(times, at_risk, events, leaving - events, np.cumprod(1 - events / at_risk))
-
-
-def uncensored_before(time: Floats, event: Flags, at: Floats) -> Floats:
-    """The chance of still being followed just before each time. Events precede tied censorings."""
-    curve = kaplan_meier(time, event)
-    exposed = np.maximum(curve.at_risk - curve.events, 1)
-    followed = np.concatenate([[1.0], np.cumprod(1 - curve.censored / exposed)])
-    return np.asarray(followed[np.searchsorted(curve.time, at, "left")])
+    survival = np.cumprod(1 - events / at_risk, dtype=np.float64)
+    return KaplanMeier(times, at_risk, events, leaving - events, survival)
 
 
 @dataclass(frozen=True)

@@ -79,6 +79,8 @@ class Score(Section):
             raise ValueError("a recipe needs an `endpoint`. Add it.")
         if self.model and self.candidates:
             raise ValueError("a frozen model has its own features. Remove `candidates`.")
+        if self.model and (self.validation.hold_out or self.validation.hold_out_centres):
+            raise ValueError("a frozen model is fitted on nobody here, so hold nobody out.")
         if len(set(self.sources)) < len(self.sources):
             raise ValueError("a source is named twice. Name each once.")
         return self

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from pydantic import Field, model_validator
 
+from oncostrat.errors import InputError
 from oncostrat.scores.data import Features, Outcomes
 from oncostrat.scores.prepared import Prepared
 from oncostrat.scores.recipe import Fit, Recipe
@@ -20,6 +21,7 @@ from oncostrat.stats.icc import icc_agreement
 from oncostrat.stats.risk_sets import RiskSets
 
 _LEAST_RATED = 5
+_MOST_FEATURES = 10_000
 _BLOCK = 2000
 # Inner folds start from the fit to all rows and only rank patients, so they may stop early.
 _INNER_TOLERANCE = 0.1
@@ -55,6 +57,11 @@ class BestSubset(Recipe):
         return self
 
     def prepare(self, features: Features) -> Prepared:
+        if (count := features.values.shape[1]) > _MOST_FEATURES:
+            raise InputError(
+                f"`best_subset` correlates every pair of features, so it takes at most "
+                f"{_MOST_FEATURES:,}, not {count:,}. Use `lasso`, or give `candidates`."
+            )
         prepared = super().prepare(features)
         icc, rated = _agreement(prepared)
         prepared = prepared.without(rated & ~(icc > self.min_icc), f"ICC at most {self.min_icc:g}")
@@ -82,7 +89,7 @@ class BestSubset(Recipe):
         def tables(covariates: Floats) -> dict[str, pd.DataFrame]:
             ids = np.array(prepared.features.catalogue.ids, dtype=object)
             screen = prepared.screen(tested, singles, columns)
-            screen.loc[tested, "inner_c_index"] = single_c
+            screen["inner_c_index"] = pd.Series(single_c, index=tested)
             best = ranking[:100]
             subset_table = {
                 "features": ["; ".join(ids[tested[top[s[s >= 0]]]]) for s in subsets[best]],

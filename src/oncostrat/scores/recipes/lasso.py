@@ -37,7 +37,8 @@ class Lasso(Recipe):
     inner_folds: int = Field(10, ge=2, le=100)
     """Folds of the cross-validation that picks the penalty."""
     penalties: int = Field(50, ge=2, le=1000)
-    """Steps on the path, which falls to a hundredth of the penalty that selects nothing."""
+    """Steps on the path, which falls to a hundredth of the penalty that selects nothing. It ends
+    early once a fifth of the steps have passed without a lower deviance."""
     penalty: Literal["min", "1se"] = "min"
     """The penalty with the least deviance, or the largest within one standard error of it."""
     weights: Literal["univariate", "lasso"] = "univariate"
@@ -61,7 +62,7 @@ class Lasso(Recipe):
             z = prepared.z[entered]
             folds = assign_folds(outcomes.usable_folds(self.inner_folds), rng, outcomes.event)
             grid = penalty_grid(z, sets, self.penalties, _SMALLEST_PENALTY)
-            path = cross_validate_path(z, sets, grid, folds)
+            path = cross_validate_path(z, sets, grid, folds, patience=max(self.penalties // 5, 3))
             step = path.best if self.penalty == "min" else path.within_one_se
             kept = path.path[step] != 0
             weights = path.path[step] if self.weights == "lasso" else weights

@@ -63,7 +63,8 @@ def evaluate(
         model = Model(
             name=inputs.name, aim=inputs.method.aim, terms=[], cutoffs=None, groups=["", ""]
         )
-        summary = _summary(inputs, cohort, model, "not_fitted", message) | {"groups": []}
+        summary = _summary(inputs, cohort, model, "not_fitted", message)
+        summary["groups"] = []
         tables = {"dropped": cohort.dropped} if cohort else {}
         return Results(model, summary, methods(None, message), _shaped(tables), {})
 
@@ -85,7 +86,7 @@ def evaluate(
         if inputs.settings.endpoint:
             tables |= _judged(analysis, resampled)
             summary |= _verdict(analysis, tables["performance"])
-        summary["cautions"] = list(cautions(analysis))
+        summary["cautions"] = list(cautions(analysis, tables.get("clinical")))
     return Results(model, summary, methods(analysis, message), _shaped(tables), recipe_tables)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+import scipy  # It loads scipy.stats, which takes half a second, only if that is used.
 
 from oncostrat.scores.cohort import Cohort
 from oncostrat.scores.covariates import Covariate, read_covariates
@@ -69,9 +69,9 @@ def _difference(variable: Covariate, first: Floats, other: Floats) -> Row:
     if not (len(first) and len(other) and np.ptp(np.concatenate([first, other]))):
         return {}
     if not variable.levels:
-        return {"test": "Mann-Whitney", "p": stats.mannwhitneyu(first, other).pvalue}
+        return {"test": "Mann-Whitney", "p": scipy.stats.mannwhitneyu(first, other).pvalue}
     counts = np.array([_counts(variable, first), _counts(variable, other)])
-    test = stats.chi2_contingency(counts[:, counts.any(axis=0)], correction=False)
+    test = scipy.stats.chi2_contingency(counts[:, counts.any(axis=0)], correction=False)
     return {"test": "chi-square", "p": test.pvalue}
 
 
@@ -115,7 +115,7 @@ def _associate(covariate: Covariate, score: Floats) -> tuple[Row, list[Row]]:
         return {}, []
     levels: list[Row] = [{"patients": len(values)}]
     if not covariate.levels:
-        name, test = "Spearman", stats.spearmanr(values, score)
+        name, test = "Spearman", scipy.stats.spearmanr(values, score)
     else:
         parts = {covariate.levels[int(code)]: score[values == code] for code in np.unique(values)}
         levels = [
@@ -124,5 +124,5 @@ def _associate(covariate: Covariate, score: Floats) -> tuple[Row, list[Row]]:
         ]
         two = len(parts) == 2
         name = "Mann-Whitney" if two else "Kruskal-Wallis"
-        test = (stats.mannwhitneyu if two else stats.kruskal)(*parts.values())
+        test = (scipy.stats.mannwhitneyu if two else scipy.stats.kruskal)(*parts.values())
     return {"test": name, "statistic": test.statistic, "p": test.pvalue}, levels

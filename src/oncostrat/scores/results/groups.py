@@ -76,7 +76,7 @@ def _curves(
 
 
 def _compare(outcomes: Outcomes, exposed: Flags) -> Row:
-    fit = fit_all(exposed[None, :] * 1.0, outcomes.sets)
+    fit = fit_all(exposed[None, :].astype(float), outcomes.sets)
     test = {key: values[0] for key, values in fit.table().items() if key != "z"}
     p = logrank(outcomes.time, outcomes.event, exposed).p if len(outcomes) else np.nan
     return {**test, "logrank_p": p, "note": fit.reasons[0]}

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from importlib.metadata import version
 
+import pandas as pd
+
 from oncostrat.errors import listing
 from oncostrat.scores.analysis import Analysis
 from oncostrat.scores.frozen import Frozen
@@ -38,7 +40,7 @@ def methods(analysis: Analysis | None, message: str) -> dict[str, object]:
     return {"text": list(filter(None, text)), "programs": programs, "citations": citations}
 
 
-def cautions(analysis: Analysis) -> Iterator[str]:
+def cautions(analysis: Analysis, clinical: pd.DataFrame | None) -> Iterator[str]:
     """What limits the meaning of the results."""
     method, centres = analysis.inputs.method, analysis.model.centres
     if centres and centres.pooled:
@@ -58,6 +60,11 @@ def cautions(analysis: Analysis) -> Iterator[str]:
         and (gaps := analysis.cohort.patients["imputed"]).any()
     ):
         yield f"The training mean stood in for a missing feature in {(gaps > 0).sum()} patients."
+    if clinical is not None and set(clinical["model"]) & {"combined", "clinical"} == {"combined"}:
+        yield (
+            "No covariate passed the screen, so the clinical model is empty (C 0.5) and the gain "
+            "over it is the score's own. `covariate_fdr: 1` keeps every covariate."
+        )
 
 
 def _data(analysis: Analysis) -> str:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from oncostrat.scores.analysis import Analysis
+from oncostrat.scores.analysis import LEAST_EVENTS, Analysis
 from oncostrat.scores.clinical import Comparators
 from oncostrat.scores.covariates import adjustment_terms, read_covariates
 from oncostrat.scores.data import Outcomes
@@ -71,6 +71,9 @@ def _rows(analysis: Analysis, view: View, estimates: list[Estimate]) -> Iterator
         note = estimate.note or (
             "not estimable: too few events" if np.isnan(estimate.value) else ""
         )
+        if outcomes.events < LEAST_EVENTS:  # Resampling so few would give limits far too narrow.
+            estimate = Estimate(estimate.metric, estimate.value)
+            note = note or f"fewer than {LEAST_EVENTS} events"
         timed = name.endswith(("auc", "delong_p"))
         yield view.key | {
             **vars(estimate),
@@ -91,6 +94,7 @@ def _clinical_fits_are_apparent(table: pd.DataFrame) -> pd.DataFrame:
 def _with_headline(table: pd.DataFrame, metric: str) -> pd.DataFrame:
     """The one estimate to quote. An apparent one never is."""
     own = table[(table["metric"] == metric) & table["value"].notna()]
+    own = own[own["events"] >= LEAST_EVENTS]
     ranked = [
         *own.index[own["cohort"] == ALL_HELD_OUT],
         *own.index[own["estimate"] == "held_out"],
@@ -121,9 +125,9 @@ def _averaged(
 ) -> pd.DataFrame:
     """Patients are compared within their cohort only, and cohorts are weighted by their events."""
     weights = {view.cohort: analysis.outcomes.take(view.rows).events for view in views}
-    total = sum(draws[name].fillna(0) * weight for name, weight in weights.items())
-    known = sum(draws[name].notna() * weight for name, weight in weights.items())
-    mean = pd.DataFrame(total / known)
+    total = pd.concat([draws[name] * weight for name, weight in weights.items()])
+    known = pd.concat([draws[name].notna() * weight for name, weight in weights.items()])
+    mean = total.groupby(level=0).sum() / known.groupby(level=0).sum()
     if TRAINING in weights:
         return mean[[name for name in mean if str(name).startswith(("c_index", "uno_c", "auc"))]]
     return mean
@@ -143,7 +147,7 @@ def _hazard_ratio(metric: str, fit: CoxFits) -> Estimate:
 def _tests(analysis: Analysis, view: View, comparators: Comparators | None) -> Iterator[Estimate]:
     outcomes = analysis.outcomes.take(view.rows)
     yield Estimate("logrank_p", logrank(outcomes.time, outcomes.event, view.group).p)
-    yield _hazard_ratio("group_hr", fit_all(view.group[None, :] * 1.0, outcomes.sets))
+    yield _hazard_ratio("group_hr", fit_all(view.group[None, :].astype(float), outcomes.sets))
     fit = fit_all(view.score[None, :], outcomes.sets)
     if not fit.ok[0]:
         return

@@ -1,6 +1,7 @@
 """The sets of scored patients that results are given for."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from oncostrat.scores.analysis import Analysis
 from oncostrat.scores.frozen import Frozen
@@ -18,7 +19,7 @@ class View:
     group: Indices
 
     @property
-    def key(self) -> dict[str, object]:
+    def key(self) -> dict[str, Any]:
         return {"cohort": self.cohort, "estimate": self.estimate}
 
 
