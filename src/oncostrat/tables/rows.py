@@ -82,12 +82,23 @@ def open_rows(path: Path, expected: Collection[str]) -> Iterator[tuple[Iterator[
         yield iter(rows[_find_header(rows[:_HEADER_WITHIN], keys)[1] :]), ""
         return
     with open_text(path) as lines:
-        top = list(islice(lines, _HEADER_WITHIN))
+        top = _first_lines(lines)
         if any("\0" in line for line in top):
             raise InputError(f"{path}: this is not UTF-8 text. Save it as UTF-8.")
         found = {mark: _find_header(_trial_split(top, mark), keys) for mark in _SEPARATORS}
         separator = max(found, key=lambda mark: found[mark][0])
         yield _split(chain(top, lines), separator, found[separator][1], path), separator
+
+
+def _first_lines(lines: Iterator[str]) -> list[str]:
+    """Enough to find the header in. A few long lines show a wide table's shape."""
+    top, long = [], 0
+    for line in islice(lines, _HEADER_WITHIN):
+        top.append(line)
+        long += len(line) > 20_000
+        if long > max(2, len(top) - long):
+            break
+    return top
 
 
 def _trial_split(lines: Sequence[str], separator: str) -> list[Row]:
