@@ -28,7 +28,9 @@ LONGEST_WAIT = 300.0
 TIMEOUT = (20, 120)
 
 _CHUNK = 2**20
-_WEB_PAGE = re.compile(rb"(\xef\xbb\xbf)?\s*(<\?xml[^>]*>\s*)?<(!doctype html|html|head)", re.I)
+_WEB_PAGE = re.compile(
+    rb"(\xef\xbb\xbf)?\s*(<\?xml[^>]*>\s*)?<(!doctype html|!--|html|head|body|meta|script)", re.I
+)
 _log = logging.getLogger(__name__)
 
 

@@ -49,7 +49,7 @@ def run_dataset(folder, download=None, gene_names=None, split=None, **settings):
     expression_features.run(
         described=dataset,
         selection=dataset,
-        has_outcomes=bool(dataset.endpoint_names),
+        of_patients=bool(dataset.endpoint_names),
         **files("matrix", "fields", "features", "description", "samples", "notes", "log"),
     )
     expression_outcomes.run(

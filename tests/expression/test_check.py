@@ -97,6 +97,12 @@ def test_a_config_that_cannot_work_or_would_leak_is_refused(check, expression, s
         check(expression, scores=scores)
 
 
+def test_a_score_that_joins_a_dataset_to_the_patient_table_shows_it_to_be_tumours(check):
+    patients = {"table": "s.tsv", "id": "sample", "endpoints": TREATED["endpoints"]}
+    study = check({"datasets": {"a": LINES, "b": LINES}}, patients=patients, scores={"s": LASSO})
+    assert [plan.is_of_patients(study, name) for name in "ab"] == [True, False]
+
+
 def test_local_datasets_download_nothing_unasked(check):
     assert plan.gene_names(check({"datasets": {"a": LINES}}).expression) == []
     study = check({"datasets": {"a": LINES, "luad": {"gdc": "tcga-luad"}}})

@@ -144,6 +144,15 @@ def test_characteristics_go_by_label_when_a_sample_lacks_one(by_hand, tmp_path):
     assert patients["covariate:stage"].fillna("").to_list() == ["I", "II", ""]
 
 
+def test_an_unreadable_outcome_matters_only_in_a_sample_that_is_used(by_hand, tmp_path):
+    series = by_hand["matrix"]
+    series.write_bytes(series.read_bytes().replace(b"age: 70", b"age: >70"))
+    settings = by_hand | {"endpoints": {"os": {"time": "age", "event": "dead", "unit": "months"}}}
+    with pytest.raises(InputError, match="row 4, column 'age': '>70.0' is not a number"):
+        run_dataset(tmp_path, **settings)
+    assert len(run_dataset(tmp_path, **settings, exclude="GSM3").table("patients", "patient")) == 2
+
+
 def test_a_wrong_field_lists_the_fields_and_their_values(by_hand, tmp_path):
     with pytest.raises(InputError, match=r"(?s)no sample field 'grade'.*stage: 'I', 'II'"):
         run_dataset(tmp_path, **by_hand, subset={"grade": "high"})

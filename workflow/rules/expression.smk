@@ -64,7 +64,7 @@ rule expression_features:
             "expression.expression_features",
             described=lambda w: DATASETS[w.dataset].part(Description),
             selection=lambda w: DATASETS[w.dataset].part(Selection),
-            has_outcomes=lambda w: bool(DATASETS[w.dataset].endpoint_names),
+            of_patients=lambda w: expression_plan.is_of_patients(study, w.dataset),
         ),
     shell:
         STEP

@@ -69,7 +69,7 @@ def _source_fields(dataset: Dataset) -> tuple[pd.DataFrame, Path]:
 def _check_dataset(study: Study, name: str, dataset: Dataset) -> list[str]:
     described, path = _source_fields(dataset)
     fields = open_fields(as_table(described.rename_axis("sample").reset_index(), path), dataset)
-    samples = plan_samples(fields, dataset, has_outcomes=bool(dataset.endpoint_names))
+    samples = plan_samples(fields, dataset, of_patients=plan.is_of_patients(study, name))
     patients = samples["patient"][samples["tumour"]]
     problems = Problems()
     with problems.collect():

@@ -14,7 +14,7 @@ _PATIENT_FIELDS = ("patient", "patient_id", "case_id", "subject_id", "bcr_patien
 
 
 def plan_samples(
-    fields: Fields, selection: Selection, *, has_outcomes: bool, failed: Collection[str] = ()
+    fields: Fields, selection: Selection, *, of_patients: bool, failed: Collection[str] = ()
 ) -> pd.DataFrame:
     """By sample: `used`, `patient`, `group`, `tumour` (it stands for its patient) and `note`."""
     plan = pd.DataFrame({"note": _left_out(fields, selection)})
@@ -26,7 +26,7 @@ def plan_samples(
     plan["group"] = _groups(fields, selection.group).where(usable) if selection.group else None
     if selection.group:
         require_replicates(plan["group"], selection.group)
-    doubts = _doubts(fields, selection, plan, linked=has_ids or has_outcomes)
+    doubts = _doubts(fields, selection, plan, linked=has_ids or of_patients)
     doubts[plan["patient"].isna() & (doubts == "")] = "it has no patient id"
     plan.loc[plan["used"], "note"] = doubts
     repeats = tumours.repeats(plan["patient"][usable & (plan["note"] == "")], fields)

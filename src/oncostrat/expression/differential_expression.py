@@ -64,7 +64,7 @@ def run(
     sentences = [f"{sides} ({', '.join(group.control)}) were compared {text}."]
     if unseen := len(plan) - len(tested):
         sentences.append(f"The classifier's {unseen} internal test samples took no part in it.")
-    write_notes(notes, sentences, (citation,))
+    write_notes(notes, sentences, [citation], ["edgepython"])
 
 
 def _test(

@@ -54,7 +54,7 @@ def run(
         f"with the tested genes as background, in sets of {sizes[0]} to {sizes[1]} such genes, "
         "and with Benjamini–Hochberg FDR within each collection and direction."
     )
-    write_notes(notes, [sentence])
+    write_notes(notes, [sentence], packages=["scipy"])
 
 
 def _require_shared_genes(

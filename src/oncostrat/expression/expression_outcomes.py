@@ -26,7 +26,11 @@ def run(
 ) -> None:
     plan = read_result(samples, ["platform"]).set_index("sample")
     plan = plan[plan["tumour"] == 1]
-    known = open_fields(read_table(fields, ["sample"]), described)
+    source = read_table(fields, ["sample"])
+    text = pd.DataFrame({name: source.text(name) for name in source.columns})
+    # Nobody can correct GEO's record, so an odd value for a sample that is not used is ignored.
+    text.loc[~text["sample"].isin(plan.index), text.columns.drop("sample")] = None
+    known = open_fields(as_table(text, fields), described)
     records = [path for path in (outcomes.clinical, download and download / CASES) if path]
     clinical = read_outcomes(known, plan["patient"], outcomes, records)
     frame = pd.DataFrame(

@@ -1,7 +1,6 @@
 """The arm's QC table and methods text."""
 
 import json
-from importlib.metadata import version
 from pathlib import Path
 
 import pandas as pd
@@ -25,14 +24,15 @@ def run(
     write_table(pd.concat(tables), qc)
 
     paragraphs: dict[str, list[str]] = {}
-    citations = []
+    citations, programs = [], {}
     for subject, path in zip(subjects, notes, strict=True):
         note = json.loads(path.read_text("utf-8"))
         paragraphs.setdefault(subject, [f"{subject}."]).append(note["text"])
         citations += note["citations"]
+        programs.update(note["programs"])
     content = {
         "text": [" ".join(filter(None, sentences)) for sentences in paragraphs.values()],
-        "programs": {name: version(name) for name in ("edgepython", "scikit-learn", "scipy")},
+        "programs": programs,
         "citations": list(dict.fromkeys(citations)),
     }
     methods.write_text(json.dumps(content, indent=2, ensure_ascii=False) + "\n", encoding="utf-8")

@@ -57,6 +57,13 @@ def source_files(settings: Expression, name: str) -> list[Path]:
     return [path for path in given if path]
 
 
+def is_of_patients(study: Study, name: str) -> bool:
+    """Whether a dataset has outcomes, or a score joins it to the patient table."""
+    assert study.expression
+    joined = study.patients and any(name in score.features for score in study.scores.values())
+    return bool(joined or study.expression.datasets[name].endpoint_names)
+
+
 def split(study: Study, name: str) -> tuple[float, int, bool] | None:
     settings = study.expression
     if not (settings and settings.classifier and name in settings.classifier_train):

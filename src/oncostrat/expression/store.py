@@ -1,7 +1,9 @@
 """A dataset's values as genes by samples, and the file that carries them between steps."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -52,6 +54,10 @@ def linear(values: pd.DataFrame, units: str) -> pd.DataFrame:
     return (values.rpow(2.0) - (0 if units == ARRAY_UNITS else 1)).round(8)
 
 
-def write_notes(path: Path, text: list[str], citations: tuple[str, ...] = ()) -> None:
+def write_notes(
+    path: Path, text: list[str], citations: Sequence[str] = (), packages: Sequence[str] = ()
+) -> None:
     """What a step did, for results/expression/methods.json."""
-    path.write_text(json.dumps({"text": " ".join(text), "citations": citations}), encoding="utf-8")
+    programs = {name: version(name) for name in packages}
+    content = {"text": " ".join(text), "citations": citations, "programs": programs}
+    path.write_text(json.dumps(content), encoding="utf-8")

@@ -69,7 +69,7 @@ def run(
     wide = pd.concat(kinds, axis=1, names=["kind", "measure"]).rename_axis("patient")
     tidy = wide.melt(ignore_index=False).reset_index()
     write_table(tidy, composition)
-    write_notes(notes, text, tuple(citations))
+    write_notes(notes, text, citations, ["scikit-learn"] if signature else [])
 
 
 def _require_measured(wanted: Collection[str], genes: pd.Index, path: Path) -> str:

@@ -101,4 +101,4 @@ def repeats(patients: "pd.Series[str]", fields: Fields) -> "pd.Series[str]":
         order["ffpe"] = fields.text("preservation_method").str.upper() == "FFPE"
     ranked = patients[order.sort_values(["ffpe", "name"]).index]
     first = dict(zip(ranked[::-1], ranked.index[::-1], strict=True))
-    return ranked[ranked.duplicated()].map(lambda p: f"the patient's tumour is {first[p]}")
+    return ranked[ranked.duplicated()].map(lambda p: f"a further tumour: {first[p]} is used")

@@ -97,7 +97,7 @@ def _by_gene(
     for cohort, outcomes in scored.set_index("patient").groupby("cohort", sort=False):
         for gene, column in values.reindex(outcomes.index).items():
             if len(part := outcomes[["time", "event"]].assign(value=column).dropna()):
-                keys = {"dataset": dataset, "cohort": cohort, "gene": gene}
+                keys = {"dataset": dataset, "cohort": str(cohort), "gene": str(gene)}
                 row, curve = split_at_median(part)
                 yield keys | row, curve.assign(**keys)
 
