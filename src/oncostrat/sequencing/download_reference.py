@@ -1,0 +1,25 @@
+"""Step: copy a public reference file into the study, through the shared cache."""
+
+import re
+import shutil
+from pathlib import Path
+
+from isal import igzip
+
+from oncostrat.downloads import fetch
+from oncostrat.sequencing.files import open_bytes
+
+_CHROMOSOME = re.compile(rb"(##contig=<ID=)?(\d+|X|Y)[\t,>]")
+
+
+def run(*, url: str, sha256: str | None, add_chr: bool, local: Path) -> None:
+    cached = fetch(url, sha256=sha256)
+    if not add_chr:
+        shutil.copyfile(cached, local)
+        return
+    with open_bytes(cached) as lines, igzip.IGzipFile(local, "wb") as renamed:  # type: ignore[no-untyped-call]
+        for line in lines:
+            if found := _CHROMOSOME.match(line):
+                renamed.write(line[: found.start(2)] + b"chr" + line[found.start(2) :])
+            elif line.startswith(b"#") and not line.startswith(b"##contig"):
+                renamed.write(line)
