@@ -65,7 +65,7 @@ class Alterations:
         self._variants = dict(
             iter(variants.assign(row=variants["sample"].map(row)).groupby("gene"))
         )
-        copies = copies[copies["sample"].isin(row)]
+        copies = copies[copies["sample"].isin(row) & copies["call"].notna()]
         self._copies = dict(iter(copies.assign(row=copies["sample"].map(row)).groupby("gene")))
 
     def table(self, rules: Mapping[str, Alteration]) -> pd.DataFrame:

@@ -98,8 +98,12 @@ def _matching(normals: pd.DataFrame, autosomal: np.ndarray, calls: CopyCalls) ->
     if (~unlike).sum() >= 3:
         rest = depths[:, ~unlike] - np.nanmedian(depths[:, ~unlike], axis=0)
         rest = rest[~np.isnan(rest).any(axis=1)]
-        distance = spread(rest - np.median(rest, axis=1, keepdims=True), axis=0)
-        unlike[~unlike] = distance > max(_MISMATCHED * np.median(distance), 0.3)
+        usual = np.median(rest, axis=1, keepdims=True)
+        distance = spread(rest - usual, axis=0)
+        # Samples of one panel share which targets are deep and which shallow.
+        likeness = np.nan_to_num(np.corrcoef(usual, rest, rowvar=False)[0, 1:])
+        unrelated = (likeness < np.median(likeness) / 2) & (np.median(likeness) > 0.7)
+        unlike[~unlike] = unrelated | (distance > max(_MISMATCHED * np.median(distance), 0.3))
     reason = "its depths are unlike the other normals', so it was not used"
     calls.unusable |= dict.fromkeys(normals.columns[unlike], reason)
     return normals.loc[:, ~unlike]
@@ -135,8 +139,8 @@ def _called(table: pd.DataFrame, settings: CopyNumber) -> pd.DataFrame:
     gain = table["log2"] >= np.maximum(settings.gain, margin)
     loss = table["log2"] <= np.minimum(settings.loss, -margin)
     table = table.assign(call=np.select([gain, loss], ["gain", "loss"], "neutral"))
-    measured = (gain | loss | (margin <= _DETECTABLE)) & table["log2"].notna()
-    table = table[measured & (table["gene"] != "")]
+    table["call"] = table["call"].where(gain | loss | (margin <= _DETECTABLE))
+    table = table[table["log2"].notna() & (table["gene"] != "")]
     # Where one name is used on two contigs, the gene is where most of its targets are.
     return (
         table.sort_values("targets", kind="stable")

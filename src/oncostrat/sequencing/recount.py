@@ -155,7 +155,8 @@ class _Sample:
         if len(self.haplotypes) > 1:
             # An aligner writes mismatches where a read ends just past an indel.
             moved = self.fits & (self.best > 0)
-            offsets = np.where(moved, self._offsets(position), offsets)
+            # Asking for the next base steps over an insertion that lies just before this one.
+            offsets = np.where(moved, self._offsets(position + 1) - 1, offsets)
             edited = [any(e.start <= position < e.end for e in h) for h in self.haplotypes]
             replaced = moved & np.array(edited)[self.best]
         covers = (offsets >= 0) & (offsets < reads.length)
