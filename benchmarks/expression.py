@@ -44,6 +44,7 @@ from oncostrat.study.expression_dataset import Source
 source = Source(gdc_files="star", gdc_sheet="sheet.tsv")
 expression_matrix.run(source=source, download=None, gene_names=None,
                       matrix=Path("matrix.npz"), fields=Path("fields.tsv"))
+Path("status").write_text(Path("/proc/self/status").read_text())
 """
 
 
@@ -158,13 +159,14 @@ def merge_row(scratch):
         (scratch / "star" / name).hardlink_to(scratch / STAR)
     sheet = {"File ID": ids, "File Name": names, "Case ID": ids, "Sample ID": ids}
     pd.DataFrame(sheet).to_csv(scratch / "sheet.tsv", sep="\t", index=False)
-    seconds, memory = command_cost([sys.executable, "-c", MERGE], scratch)
+    seconds, _ = command_cost([sys.executable, "-c", MERGE], scratch)
+    # The peak that `wait4` reports is never below that of this process.
+    memory = int((scratch / "status").read_text().partition("VmHWM:")[2].split()[0]) / 1024
     verdict = "under" if memory < 1000 else "MISSED: over"
     return Row("Merge 600 STAR files", seconds, note=f"peak {memory:.0f} MB, {verdict} 1 GB")
 
 
 def run(scratch):
-    # First, because a child's peak memory starts from that of this process.
     yield merge_row(scratch)
     yield from edger_rows(scratch)
     yield from array_rows()

@@ -148,7 +148,7 @@ def test_an_unreadable_outcome_matters_only_in_a_sample_that_is_used(by_hand, tm
     series = by_hand["matrix"]
     series.write_bytes(series.read_bytes().replace(b"age: 70", b"age: >70"))
     settings = by_hand | {"endpoints": {"os": {"time": "age", "event": "dead", "unit": "months"}}}
-    with pytest.raises(InputError, match="row 4, column 'age': '>70.0' is not a number"):
+    with pytest.raises(InputError, match=r"row 4, column 'age': '>70\.0' is not a number"):
         run_dataset(tmp_path, **settings)
     assert len(run_dataset(tmp_path, **settings, exclude="GSM3").table("patients", "patient")) == 2
 

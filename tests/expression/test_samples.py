@@ -71,6 +71,13 @@ def test_barcodes_give_one_primary_tumour_a_patient(tmp_path):
     assert (tumours(done), list(done.features.index)) == ([names[1]], ["TCGA-AA-0001"])
 
 
+def test_tumour_against_normal_counts_each_patient_once_in_each_group(tmp_path):
+    names = [f"TCGA-AA-000{end}" for end in ("1-01B", "1-01A", "2-01A", "1-11A", "2-11A", "2-11B")]
+    group = {"field": "tissue", "case": "tumour", "control": "normal"}
+    done = run(tmp_path, {"tissue": ["tumour"] * 3 + ["normal"] * 3}, names, group=group)
+    assert list(done.table("compared").index) == names[1:5]
+
+
 def test_the_sheet_may_spell_samples_as_they_were_before_r_changed_them(tmp_path):
     matrix = save(random_counts(["X01.a", "X02.a", "X03.a"]), tmp_path / "m.tsv")
     (tmp_path / "s.csv").write_text("Patient;library\nP2;02-A\nP1;01-A\n")

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from oncostrat.errors import InputError, listing
+from oncostrat.expression import tumours
 from oncostrat.expression.fields import Fields
-from oncostrat.expression.tumours import CELL_LINE_FIELDS
 from oncostrat.stats.arrays import Floats
 from oncostrat.study.expression_dataset import Differential, Method
 from oncostrat.study.patients import COVARIATE, categories, read_clinical
@@ -87,10 +87,18 @@ def design_matrix(groups: "pd.Series[str]", covariates: pd.DataFrame) -> Floats:
     return design
 
 
+def further_aliquots(fields: Fields, plan: pd.DataFrame) -> list[str]:
+    """In tumour against normal, a patient's second sample of one tissue is no new replicate."""
+    if not tumours.contrasts_tissues(plan["label"], plan["group"]):
+        return []
+    sides = (side["patient"].dropna() for _, side in plan.groupby("group"))
+    return [sample for patients in sides for sample in tumours.repeats(patients, fields).index]
+
+
 def split_units(fields: Fields, patients: "pd.Series[str]", field: str | None) -> "pd.Series[str]":
     """Replicates of a cell line or patient on both sides of a split would test memory alone."""
     units = patients.fillna(patients.index.to_series())
-    if field := field or next((name for name in CELL_LINE_FIELDS if name in fields), None):
+    if field := field or next((name for name in tumours.CELL_LINE_FIELDS if name in fields), None):
         named = fields.text(field).reindex(patients.index).map(name_key, na_action="ignore")
         return named.where(named.notna(), units)
     return units

@@ -42,6 +42,8 @@ def run(
     known = open_fields(read_table(fields, ["sample"]), described)
     plan = read_result(samples, ["platform"]).set_index("sample").dropna(subset="group")
     plan["label"] = known.text(group.field)
+    aliquots = comparison.further_aliquots(known, plan)
+    plan = plan.drop(aliquots)
     plan["held_out"], plan["tested"] = False, True
     if split:
         share, seed, pooled = split
@@ -62,6 +64,8 @@ def run(
     sizes = tested["group"].value_counts()
     sides = f"{sizes['case']} cases ({', '.join(group.case)}) and {sizes['control']} controls"
     sentences = [f"{sides} ({', '.join(group.control)}) were compared {text}."]
+    if aliquots:
+        sentences.append(f"{len(aliquots)} further samples of the same patients were left out.")
     if unseen := len(plan) - len(tested):
         sentences.append(f"The classifier's {unseen} internal test samples took no part in it.")
     write_notes(notes, sentences, [citation], ["edgepython"])
