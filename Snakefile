@@ -1,8 +1,7 @@
 # Runs the study in the working directory, as its config/config.yaml describes it.
 
-from oncostrat.cli.session import open_study
+from oncostrat.cli.session import open_study, start_jobs
 from oncostrat.jobs.wiring import STEP, budget, one_of, step
-from oncostrat.report.withdraw import withdraw_report
 from oncostrat.scores.plan import wanted_features
 from oncostrat.study.section import input_files
 
@@ -49,10 +48,10 @@ include: "workflow/rules/report.smk"
 
 
 onstart:
-    withdraw_report()
+    start_jobs()
 
 
 rule all:
     default_target: True
     input:
-        RESULTS if study.sequencing else rules.report.output.report,
+        rules.report.output.report,

@@ -43,7 +43,9 @@ def cpu_seconds(work: Callable[[], object], repeats: int = 1) -> float:
 
 def command_cost(command: list[str], cwd: Path | None = None) -> tuple[float, float]:
     """A command's CPU seconds and peak memory in MB."""
-    process = subprocess.Popen(command, cwd=cwd, stdout=subprocess.DEVNULL)
+    process = subprocess.Popen(
+        command, cwd=cwd, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    )
     _, status, usage = os.wait4(process.pid, 0)
     process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode:

@@ -55,6 +55,11 @@ def test_the_answer_follows_the_honest_estimate_and_never_the_apparent_one(chang
     assert words in verdict.sentence
 
 
+def test_beating_an_empty_clinical_model_is_not_called_a_gain():
+    verdict = judge(summary(gain=row(0.2, 0.1, 0.3)), has_clinical_model=False)
+    assert "clinical" not in verdict.sentence + str(verdict.figures)
+
+
 def test_a_smaller_cohort_is_never_silent():
     verdict = judge(summary(dropped={"no features from imaging": 20}))
     assert verdict.cautions == ["Left out, 20 of 120 patients: no features from imaging (20)."]

@@ -2,6 +2,7 @@
 
 import atexit
 import shutil
+import signal
 import sys
 from pathlib import Path
 from typing import Any
@@ -39,6 +40,13 @@ def _open_for_user(workflow: Any) -> Study:
     if will_run:
         atexit.register(_close, workflow)
     return study
+
+
+def start_jobs() -> None:
+    withdraw_report()
+    # On SIGTERM Snakemake waits for its jobs, and for ever if one of them is due a retry.
+    # Stopping as on Ctrl-C also cancels what is queued on a cluster.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
 
 
 def _refuse_results_of_unknown_origin() -> None:

@@ -64,7 +64,14 @@ def _call(name: str, job: dict[str, Any], offered: dict[str, object]) -> None:
         for key, paths in (job["inputs"] | outputs).items():
             offered[key] = _shaped(paths, get_origin(hints.get(key)) is list)
         taken = {key: value for key, value in offered.items() if key in wanted}
-        validate_call(function)(**taken, **job["settings"])
+        typed, started = validate_call(function), _cpu_seconds()
+        typed(**taken, **job["settings"])
+    print(f"Start-up took {started:.2f} CPU s, and the work {_cpu_seconds() - started:.2f} CPU s")
+
+
+def _cpu_seconds() -> float:
+    """Those of outside programs included."""
+    return sum(os.times()[:4])
 
 
 def _shaped(paths: str | list[str], as_list: bool) -> str | list[str] | None:

@@ -24,7 +24,10 @@ def run(
 ) -> None:
     results = Results(current)
     scores = [ScoreFiles(results, name) for name in results.scores]
-    verdicts = [judge(score.summary) for score in scores]
+    verdicts = [
+        judge(score.summary, has_clinical_model="clinical" in set(score.table("clinical")["model"]))
+        for score in scores
+    ]
     failed = overview.failed_samples(results)
 
     pages = _patient_pages(results, verdicts)

@@ -28,8 +28,12 @@ class Verdict:
     cautions: list[str] = field(default_factory=list)
 
 
-def judge(summary: dict[str, Any]) -> Verdict:
-    """A score validates if its honest interval excludes chance and its p-value is under 0.05."""
+def judge(summary: dict[str, Any], *, has_clinical_model: bool = True) -> Verdict:
+    """A score validates if its honest interval excludes chance and its p-value is under 0.05.
+
+    A gain over a clinical model with no variables in it is no gain to speak of.
+    """
+    summary = summary if has_clinical_model else summary | {"gain": None}
     name, headline = summary["name"], summary["headline"]
     method = f"{summary['recipe']} recipe" if summary["recipe"] else f"model {summary['model']}"
     method += f" on {', '.join(summary['sources'])}"

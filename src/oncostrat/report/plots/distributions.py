@@ -135,6 +135,16 @@ def volcano(rows: pd.DataFrame) -> Figure:
     return figure
 
 
+def denoising(rows: pd.DataFrame) -> Figure:
+    figure, axes = style.panel(3.2)
+    colours = {"neutral": "#BBBBBB", "gain": style.VERMILION, "loss": style.BLUE}
+    axes.axline((0, 0), slope=1, color=style.GREY, linewidth=0.6, linestyle=":")
+    scatter(axes, rows, "raw_log2", "log2", "call", colours)
+    axes.set(xlabel="log2 ratio before", ylabel="log2 ratio after")
+    style.legend_above(figure, axes)
+    return figure
+
+
 def waterfall(rows: pd.DataFrame, colours: Mapping[str, str]) -> Figure:
     """Every patient's `score` in rising order, coloured by `group`."""
     figure, axes = style.panel(2.4)
