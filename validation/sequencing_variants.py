@@ -1,6 +1,6 @@
 """Recall, false calls and allele fractions on simulated tumours, through `oncostrat run`.
 
-python -m validation.sequencing_variants [--aligner minimap2] [--seed N] [FOLDER]
+python -m validation.sequencing_variants [--aligner minimap2] [--seed N] [--genes N] [FOLDER]
 """
 
 import argparse
@@ -73,9 +73,9 @@ def calls_by_sample(folder):
     return {name: rows.to_dict("index") for name, rows in table.groupby("sample")}
 
 
-def simulate(folder, seed, aligner):
+def simulate(folder, seed, aligner, genes):
     rng = np.random.default_rng(seed)
-    genome = draw_genome(rng, {f"G{number}": 10 for number in range(36)})
+    genome = draw_genome(rng, {f"G{number}": 10 for number in range(genes)})
     every = genome.targets
     damage = deaminated(rng, genome, every[:120], 3)
     designs = {
@@ -123,11 +123,12 @@ def main():
     parser.add_argument("folder", type=Path, nargs="?")
     parser.add_argument("--aligner", default="bwa")
     parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--genes", type=int, default=36, help="300 make a megabase of targets")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         folder = (arguments.folder or Path(scratch)).absolute()
         folder.mkdir(exist_ok=True)
-        simulated = simulate(folder, arguments.seed, arguments.aligner)
+        simulated = simulate(folder, arguments.seed, arguments.aligner, arguments.genes)
         run = [sys.executable, "-m", "oncostrat", "run", folder, "--cores", "1"]
         subprocess.run(run, check=True, capture_output=True)
         report(folder, *simulated)

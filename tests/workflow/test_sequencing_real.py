@@ -1,5 +1,6 @@
 """Real reads, calls and depths through `oncostrat run`."""
 
+import re
 import shutil
 import subprocess
 
@@ -12,6 +13,14 @@ from oncostrat.sequencing.maf_writer import short_protein
 from oncostrat.tables import read_features, read_result, write_table
 from tests.support import oncostrat, write_study
 from validation.sequencing_copy_number import against_array
+
+SILENT = re.compile(r"p\.(\w)\d+\1")
+OFF_THE_3_PRIME_RULE = {
+    "c.807_808insT": "c.810dupT",
+    "c.461_462insCACTGATTCCACACCCCCGCCCGG": "c.441_464dupTGATTCCACACCCCCGCCCGGCAC",
+    "c.380_382delCCC": "c.381_383delCCC",
+    "c.375delG": "c.375+1delG",
+}
 
 
 def run(folder, rows, **settings):
@@ -162,6 +171,11 @@ def test_annotation_agrees_with_the_expected_consequences(annotated):
     both = known.join(table.set_index(table["row"].str[1:].astype(int)), rsuffix="_ours")
     both = both[both["snpeff51_effect"] != "intergenic_region"]
     assert len(both) == len(known) - 1
+    # These TP53 indels were annotated as spelled, which is not leftmost. SnpEff's answer for them
+    # then breaks HGVS's rule that a change lies as far 3' as it can.
+    respelled = both["snpeff51_c"].isin(OFF_THE_3_PRIME_RULE) & (both["pos"] > both["pos_ours"])
+    assert set(both.loc[respelled, "hgvs_c"]) == set(OFF_THE_3_PRIME_RULE.values())
+    both = both[~respelled]
     for ours, theirs in {"consequence": "effect", "hgvs_c": "c", "hgvs_p": "p"}.items():
         assert both[ours].fillna("").compare(both[f"snpeff51_{theirs}"].fillna("")).empty
     exonic = both[~both["consequence"].str.contains("intron")]
@@ -181,6 +195,8 @@ def test_a_cohort_maf_gives_its_own_count_of_mutated_patients(data, annotated):
         coding = maf[
             (maf["Hugo_Symbol"] == gene) & ~maf["Variant_Classification"].isin(["Silent", "Intron"])
         ]
+        # TCGA classes a silent change beside a splice site, such as p.L210L, as Splice_Site.
+        coding = coding[~coding["Protein_Change"].fillna("").map(SILENT.fullmatch).astype(bool)]
         mutated = features.index[features[f"{gene}_mutation"] == 1]
         assert set(mutated) == set(coding["Tumor_Sample_Barcode"].str[:12])
     assert features["EGFR_gain"].isna().all()

@@ -38,7 +38,7 @@ def study(tmp_path_factory):
         rows.append([sample, patient, role, *pair, None])
         return pair
 
-    variants = {MISSENSE: 0.3, ARTEFACT: 0.15, PRIVATE: 0.5, IN_REPEAT: 0.3, LONG_DELETION: 0.2}
+    variants = {MISSENSE: 0.3, ARTEFACT: 0.15, PRIVATE: 0.5, IN_REPEAT: 0.3, LONG_DELETION: 0.4}
     add("T1", "P1", "tumour", variants, -0.5, {"NKX2-1": 1.3, "MYC": 1.3, "RB1": -1.5})
     add("N1", "P1", "normal", {PRIVATE: 0.5}, 0.05)
     add("N2", "P2", "normal", {ARTEFACT: 0.15})

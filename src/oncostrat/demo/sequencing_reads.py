@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
-from isal import igzip
 from numpy.typing import NDArray
 
 from oncostrat.sequencing.alleles import Variant, apply_edits
+from oncostrat.sequencing.files import create_gzip
 from oncostrat.sequencing.regions import Region
 
 Bases = NDArray[np.uint8]
@@ -54,7 +54,7 @@ def write_reads(
         on_contig[variant.chrom][variant] = vaf
     paths = Path(f"{stem}_1.fastq.gz"), Path(f"{stem}_2.fastq.gz")
     written = 0
-    with igzip.IGzipFile(paths[0], "wb") as first, igzip.IGzipFile(paths[1], "wb") as second:  # type: ignore[no-untyped-call]
+    with create_gzip(paths[0]) as first, create_gzip(paths[1]) as second:
         for target in targets:
             chrom = target[0]
             ratio = (log2_ratios or {}).get(chrom, 0.0)

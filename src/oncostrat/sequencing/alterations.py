@@ -11,7 +11,7 @@ from oncostrat.sequencing.filters import UNDECIDED
 from oncostrat.sequencing.panel import Panel
 from oncostrat.sequencing.records import SampleResult
 from oncostrat.sequencing.regions import Regions
-from oncostrat.study.sequencing import Alteration
+from oncostrat.study.sequencing import Alteration, Kind
 
 States = NDArray[np.float64]
 
@@ -26,7 +26,8 @@ def all_rules(
     mutable: Iterable[str], countable: Iterable[str], own: Mapping[str, Alteration]
 ) -> dict[str, Alteration]:
     """For the genes whose mutations, and whose copies, the study can measure."""
-    kinds = {"mutation": set(mutable), "gain": set(countable), "loss": set(countable)}
+    kinds: dict[Kind, set[str]] = {"mutation": set(mutable), "gain": set(countable)}
+    kinds["loss"] = kinds["gain"]
     genes = sorted(kinds["mutation"] | kinds["gain"])
     rules = {
         f"{gene}_{kind}": Alteration.model_construct(gene=gene, kinds=[kind])

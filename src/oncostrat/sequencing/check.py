@@ -3,7 +3,7 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
@@ -83,10 +83,11 @@ def _missing_settings(settings: Sequencing, samples: list[Sample]) -> Iterator[s
 def _unknown_downloads(settings: Sequencing) -> Iterator[str]:
     variants = [*settings.population, *settings.known_sites]
     variants += [annotation.vcf for annotation in settings.annotations.values()]
-    wanted = {"reference": [settings.reference], "genes": [settings.genes], "variants": variants}
+    wanted: dict[str, Sequence[object]] = {"variants": variants}
+    wanted |= {"reference": [settings.reference], "genes": [settings.genes]}
     for kind, resources in wanted.items():
         names = [name for name, entry in registry().items() if entry.kind == kind]
-        for resource in resources:  # type: ignore[attr-defined]
+        for resource in resources:
             if isinstance(resource, Download) and resource.download not in names:
                 yield (
                     f"{CONFIG}, sequencing: there is no download of {kind} named "
@@ -192,7 +193,7 @@ def _check_depth_tables(settings: Sequencing, samples: list[Sample]) -> None:
         require_same_targets(tumours, normals, tables[tumours].index, tables[normals].index)
     if tumours and (normals or not settings.coverage.normals):
         names = {s.name for s in samples if s.role == "normal" and s.has_reads}
-        names |= set(tables[normals]) if normals else set()
+        names |= set(tables[normals].columns) if normals else set()
         if len(names) < settings.copy_number.min_normals:
             raise InputError(
                 f"{tumours}: copy number needs at least {settings.copy_number.min_normals} "

@@ -9,7 +9,6 @@ from oncostrat.errors import listing
 from oncostrat.sequencing.denoise import (
     MIN_GENES,
     Denoiser,
-    Floats,
     Layout,
     Profile,
     gene_errors,
@@ -87,7 +86,7 @@ def call_copy_number(
 def _none(calls: CopyCalls, tumours: pd.DataFrame, reason: str) -> CopyCalls:
     if calls.unusable:
         reason += f", and {listing(calls.unusable, 3)} did not match the others"
-    calls.unusable |= dict.fromkeys(tumours, f"{reason} ({calls.normals} usable normals)")
+    calls.unusable |= dict.fromkeys(tumours.columns, f"{reason} ({calls.normals} usable normals)")
     return calls
 
 
@@ -106,7 +105,7 @@ def _matching(normals: pd.DataFrame, autosomal: np.ndarray, calls: CopyCalls) ->
         unlike[~unlike] = unrelated | (distance > max(_MISMATCHED * np.median(distance), 0.3))
     reason = "its depths are unlike the other normals', so it was not used"
     calls.unusable |= dict.fromkeys(normals.columns[unlike], reason)
-    return normals.loc[:, ~unlike]
+    return normals.drop(columns=normals.columns[unlike])
 
 
 def _layout(targets: pd.DataFrame, on_x: np.ndarray) -> tuple[pd.DataFrame, Layout]:
@@ -121,7 +120,7 @@ def _layout(targets: pd.DataFrame, on_x: np.ndarray) -> tuple[pd.DataFrame, Layo
         targets=("start", "size"),
     )
     gc = targets["gc"].astype(float)
-    filled: Floats | None = gc.fillna(gc.median()).to_numpy() if gc.notna().any() else None
+    filled = np.asarray(gc.fillna(gc.median()), dtype=np.float64) if gc.notna().any() else None
     return genes.astype({"start": int}), Layout(numbers.astype(np.int64), on_x, filled)
 
 

@@ -38,9 +38,13 @@ class Layout:
     on_x: Flags
     gc: Floats | None
 
+    def total(self, values: Floats) -> Floats:
+        """By gene."""
+        return np.asarray(np.bincount(self.gene, values), dtype=np.float64)
+
     def mean(self, values: Floats, weights: Floats) -> Floats:
         """By gene."""
-        return np.bincount(self.gene, values * weights) / np.bincount(self.gene, weights)
+        return self.total(values * weights) / self.total(weights)
 
     def median(self, values: Floats) -> Floats:
         """By gene."""
@@ -128,7 +132,7 @@ class Denoiser:
             residuals = cleaned - level[layout.gene]
             excess = max(float(spread((residuals / self.sd)[several])), 0.3)
             weights = base / (1 + (residuals / (3 * excess * self.sd)) ** 2)
-            precision = np.bincount(layout.gene, weights)
+            precision = layout.total(weights)
             centre = _bulk(level[autosomal], precision[autosomal])
             # A gene far from the bulk is free to be so, and then says nothing about the noise.
             doubt = np.where(autosomal, 0.05**2 + 4 * (level - centre) ** 2, np.inf)
@@ -142,7 +146,7 @@ class Denoiser:
         if not self.patterns.shape[1]:
             return np.zeros(len(ratios))
         layout = self.layout
-        pooled = 1 - (1 + doubt * np.bincount(layout.gene, weights)) ** -0.5
+        pooled = 1 - (1 + doubt * layout.total(weights)) ** -0.5
         columns = np.column_stack([self.patterns, ratios])
         means = np.column_stack([layout.mean(column, weights) for column in columns.T])
         columns = (columns - (means * pooled[:, None])[layout.gene]) * np.sqrt(weights)[:, None]
@@ -178,7 +182,7 @@ def _fewer_x(level: Floats) -> Floats:
     gaps = np.diff(ordered)
     if not len(gaps) or gaps.max() < 0.4:
         return np.zeros(len(level))
-    return (level <= ordered[gaps.argmax()]).astype(float)
+    return np.asarray(level <= ordered[gaps.argmax()], dtype=np.float64)
 
 
 def _moderated(sd: Floats, freedom: int) -> Floats:

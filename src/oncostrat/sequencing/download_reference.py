@@ -4,10 +4,8 @@ import re
 import shutil
 from pathlib import Path
 
-from isal import igzip
-
 from oncostrat.downloads import fetch
-from oncostrat.sequencing.files import open_bytes
+from oncostrat.sequencing.files import create_gzip, open_bytes
 
 _CHROMOSOME = re.compile(rb"(##contig=<ID=)?(\d+|X|Y)[\t,>]")
 
@@ -17,7 +15,7 @@ def run(*, url: str, sha256: str | None, add_chr: bool, local: Path) -> None:
     if not add_chr:
         shutil.copyfile(cached, local)
         return
-    with open_bytes(cached) as lines, igzip.IGzipFile(local, "wb") as renamed:  # type: ignore[no-untyped-call]
+    with open_bytes(cached) as lines, create_gzip(local) as renamed:
         for line in lines:
             if found := _CHROMOSOME.match(line):
                 renamed.write(line[: found.start(2)] + b"chr" + line[found.start(2) :])

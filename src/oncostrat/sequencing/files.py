@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from gzip import BadGzipFile
 from io import TextIOWrapper
 from pathlib import Path
 from typing import BinaryIO, cast
@@ -27,8 +28,12 @@ def open_bytes(path: Path) -> Iterator[BinaryIO]:
     try:
         with igzip.open(path, "rb") if is_gzip(path) else path.open("rb") as stream:  # type: ignore[no-untyped-call]
             yield cast(BinaryIO, stream)
-    except (EOFError, igzip.BadGzipFile, isal_zlib.error):
+    except (EOFError, BadGzipFile, isal_zlib.error):
         raise InputError(f"{path} is truncated or damaged. Copy it again.") from None
+
+
+def create_gzip(path: Path) -> BinaryIO:
+    return cast(BinaryIO, igzip.IGzipFile(path, "wb"))  # type: ignore[no-untyped-call]
 
 
 @contextmanager

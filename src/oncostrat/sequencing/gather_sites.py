@@ -1,6 +1,7 @@
 """Step: cut the hotspots, population frequencies and repeats down to the panel."""
 
 from collections.abc import Iterator
+from math import isnan
 from pathlib import Path
 
 from oncostrat.errors import InputError
@@ -64,16 +65,17 @@ def hotspot_rows(path: Path) -> list[tuple[str, int, str, str, float | None]]:
 
     table = read_table(path, ["chrom", "pos", "ref", "alt"], optional=["count"])
     counts = table.numbers("count") if "count" in table else [float("nan")] * len(table)
-    columns = [table.ids("chrom", unique=False), table.numbers("pos")]
-    columns += [table.text("ref").fillna("-"), table.text("alt").fillna("-")]
+    contigs, positions = table.ids("chrom", unique=False), table.numbers("pos")
+    refs, alts = (table.text(name).fillna("-") for name in ("ref", "alt"))
+    cells = zip(contigs, positions, refs, alts, counts, strict=True)
     rows = []
-    for row, chrom, pos, ref, alt, count in zip(table.rows, *columns, counts, strict=True):
+    for row, (chrom, pos, ref, alt, count) in zip(table.rows, cells, strict=True):
         if not (pos >= 1 and ref != alt and all(a == "-" or is_sequence(a) for a in (ref, alt))):
             raise InputError(
                 f"{path}, row {row}: {pos:g} {ref}>{alt} is not a variant. "
                 "Give a position from 1 and the bases of both alleles."
             )
-        rows.append((chrom, int(pos), ref, alt, None if count != count else float(count)))
+        rows.append((chrom, int(pos), ref, alt, None if isnan(count) else float(count)))
     return rows
 
 

@@ -4,6 +4,7 @@ import shutil
 from pathlib import Path
 
 import pysam
+from pysam.utils import SamtoolsError
 
 from oncostrat.errors import InputError
 from oncostrat.sequencing.files import index_beside, is_bgzip, is_gzip, open_bytes
@@ -26,7 +27,7 @@ def run(*, reference: Path, indexes: Path) -> None:
         options = ["--fai-idx", str(indexes / FAI), "--gzi-idx", str(indexes / GZI)]
         try:
             pysam.faidx(str(fasta.absolute()), *options)
-        except pysam.SamtoolsError:
+        except SamtoolsError:
             raise InputError(
                 f"{reference} cannot be indexed. It must be FASTA with lines of equal length."
             ) from None

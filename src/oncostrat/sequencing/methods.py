@@ -23,7 +23,7 @@ def describe(
     settings: Sequencing, samples: list[Sample], programs: dict[str, str], copies: CopySummary
 ) -> dict[str, object]:
     """`samples` are those that passed."""
-    tumours = Counter(sample.source for sample in samples if sample.role == "tumour")
+    tumours: Counter[str] = Counter(sample.source for sample in samples if sample.role == "tumour")
     text = []
     if entered := [
         f"{tumours[kind]:,} from {name}" for kind, name in _INPUTS.items() if tumours[kind]

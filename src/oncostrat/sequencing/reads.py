@@ -32,7 +32,8 @@ class Reads:
         self.sequences: list[str] = []
         self.irregular: dict[int, list[tuple[int, int, int]]] = {}
         """The start, end and diagonal of each block, for reads with gaps or clips."""
-        qualities, flags, fragments = [], [], []
+        qualities, fragments = [], []
+        flags: list[int] = []
         blocks: list[tuple[int, int, int, int]] = []
         numbers: dict[str | None, int] = {}
         for read in alignments:

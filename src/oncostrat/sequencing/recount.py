@@ -65,7 +65,7 @@ def recount(
     limits: Thresholds,
 ) -> Iterator[Call]:
     sample = _Sample(locus, bam, genome, limits)
-    haplotypes = find_haplotypes(sample.realigner) if sample.realigner else [()]
+    haplotypes = find_haplotypes(sample.realigner) if sample.realigner else sample.haplotypes
     sample.assign(haplotypes)
     indels = {spell(locus.chrom, edit, genome) for haplotype in haplotypes for edit in haplotype}
     phased = _phased(sample, locus.substitutions, limits)

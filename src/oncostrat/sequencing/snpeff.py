@@ -126,11 +126,13 @@ def annotate(
 def _parse(info: str, model: Transcript, variant: Variant) -> Consequence:
     options = [item.split("|") for item in info.partition("ANN=")[2].split(";")[0].split(",")]
     fields = next((option for option in options if option[5] == "transcript"), options[0])
-    # SnpEff's rank counts introns for a variant that starts in one, so exons are found here.
+    # SnpEff's rank counts introns for a variant that starts in one, so that one's exon is found here.
     start, end = variant.span
     touched = [n for n, (a, b) in enumerate(model.exons) if a < end and start < b]
     exon = None
-    if touched:
+    if fields[8] and "intron" not in fields[1]:  # An indel may be leftmost outside its exon.
+        exon = int(fields[8].split("/")[0])
+    elif touched:
         exon = touched[0] + 1 if model.strand == "+" else len(model.exons) - touched[-1]
     hgvs = (text or None for text in fields[9:11])
     return Consequence(model.gene, model.name, exon, fields[1], fields[2], *hgvs)
