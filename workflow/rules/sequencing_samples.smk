@@ -7,8 +7,8 @@ rule align_reads:
         fastqs=panel_plan.files,
         built=panel_plan.aligner_index,
     output:
-        bam=UNRECALIBRATED(panel_plan.unrecalibrated + "/{sample}.bam"),
-        bai=UNRECALIBRATED(panel_plan.unrecalibrated + "/{sample}.bam.bai"),
+        bam=UNRECALIBRATED(panel_plan.unrecalibrated),
+        bai=UNRECALIBRATED(f"{panel_plan.unrecalibrated}.bai"),
         result="work/sequencing/aligned/{sample}.json",
         reports=directory("results/sequencing/multiqc/{sample}.trimming"),
     log:
@@ -40,8 +40,8 @@ rule import_alignments:
         reference=panel_plan.reference,
         indexes=INDEXES,
     output:
-        bam=UNRECALIBRATED(panel_plan.unrecalibrated + "/{sample}.bam"),
-        bai=UNRECALIBRATED(panel_plan.unrecalibrated + "/{sample}.bam.bai"),
+        bam=UNRECALIBRATED(panel_plan.unrecalibrated),
+        bai=UNRECALIBRATED(f"{panel_plan.unrecalibrated}.bai"),
         result="work/sequencing/aligned/{sample}.json",
     log:
         "logs/import_alignments/{sample}.log",

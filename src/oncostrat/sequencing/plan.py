@@ -46,7 +46,8 @@ class Plan:
         self.annotations = [located(source.vcf) for source in settings.annotations.values()]
         self.fields = {name: source.fields for name, source in settings.annotations.items()}
         self.has_variants = any(sample.source != "coverage" for sample in self.samples)
-        self.unrecalibrated = f"{WORK}/marked" if self.known_sites else ALIGNMENTS
+        folder = f"{WORK}/marked" if self.known_sites else ALIGNMENTS
+        self.unrecalibrated = f"{folder}/{{sample}}.bam"
         self.aligned = f"{WORK}/{'recalibrated' if self.known_sites else 'aligned'}/{{sample}}.json"
 
     def keys(self, *sources: str) -> list[str]:

@@ -126,7 +126,7 @@ def annotate(
 def _parse(info: str, model: Transcript, variant: Variant) -> Consequence:
     options = [item.split("|") for item in info.partition("ANN=")[2].split(";")[0].split(",")]
     fields = next((option for option in options if option[5] == "transcript"), options[0])
-    # SnpEff's rank counts introns for a variant that starts in one, so that one's exon is found here.
+    # For a variant that lies partly in an intron, SnpEff's rank may be the intron's.
     start, end = variant.span
     touched = [n for n, (a, b) in enumerate(model.exons) if a < end and start < b]
     exon = None
