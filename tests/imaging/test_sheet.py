@@ -174,18 +174,18 @@ def test_scans_pairs_each_structure_set_with_its_series(export, capsys):
     assert main(["scans", "export"]) == 0
     sheet = read_result(SHEET, ["series"]).fillna("")
     assert sheet[["patient", "modality", "image", "series", "mask", "roi"]].values.tolist() == [
-        ["P001", "CT", f"{export}/x/ct", "5", f"{export}/rs.dcm", "GTV-1"],
-        ["P001", "PET", f"{export}/x/pet", "", f"{export}/rs.dcm", "GTV-1"],
-        ["P002", "CT", f"{export}/y", "", "", ""],
+        ["unnamed-001", "CT", f"{export}/x/ct", "5", f"{export}/rs.dcm", "GTV-1"],
+        ["unnamed-001", "PET", f"{export}/x/pet", "", f"{export}/rs.dcm", "GTV-1"],
+        ["unnamed-002", "CT", f"{export}/y", "", "", ""],
     ]
     said = "".join(capsys.readouterr())
     assert "broken.dcm is corrupt" in said
     assert "stray.dcm: the series that it was drawn on is not here" in said
-    assert "`seed` or `box`, for 'P002'" in said
+    assert "`seed` or `box`, for 'unnamed-002'" in said
     assert not [word for word in (*IDENTITY.values(), SPACE) if word in said + SHEET.read_text()]
     assert read_result(Path("scans.ids.tsv")).values.tolist() == [
-        ["P001", "MRN4471"],
-        ["P002", "MRN9"],
+        ["unnamed-001", "MRN4471"],
+        ["unnamed-002", "MRN9"],
     ]
 
 

@@ -55,7 +55,7 @@ def run(arguments: argparse.Namespace) -> int:
     if not arguments.keep_ids:
         write_table(pd.DataFrame(draft.patient_ids.items(), columns=["patient", "dicom_id"]), key)
         print(f"Patients are numbered. {key} gives the DICOM Patient ID of each: keep it private.")
-        print("- Replace the numbers with the ids of your patient table.")
+        print("- Replace `unnamed-001` and the rest with the ids of your patient table.")
     _print_choices(draft.rows)
     return 0
 

@@ -8,11 +8,11 @@ from typing import get_args
 from oncostrat.errors import BadSample, InputError, Problems
 from oncostrat.imaging.parameters import pyradiomics_parameters
 from oncostrat.imaging.sheet import Sheet
-from oncostrat.imaging.sources import ImageSource, MaskSource, Scan, files_in, is_image_file
+from oncostrat.imaging.sources import ImageSource, MaskSource, Scan, entries_in, is_image_file
 from oncostrat.study.config import Study
 from oncostrat.study.imaging import Extraction, Modality
 
-_SAMPLED_FILES = 4
+_SAMPLED_FILES = 3
 _OTHER_FORMATS = (".mha", ".mhd", ".nhdr", ".hdr", ".img", ".zip", ".tar", ".gz", ".xz", ".png")
 
 
@@ -62,10 +62,10 @@ def _series_fault(source: ImageSource) -> str | None:
         return None
     from oncostrat.imaging import dicom
 
-    files = files_in(source.path)
+    files = list(entries_in(source.path))
     places = {i * (len(files) - 1) // (_SAMPLED_FILES - 1) for i in range(_SAMPLED_FILES)}
     try:
-        sample = [d for i in places if files for d in dicom.open_all(files[i])]
+        sample = [d for i in places if files for d in dicom.open_all(Path(files[i]))]
         if len(dicom.of_modality(sample, source.modality)) < 2:
             return None
         found = dicom.of_modality(dicom.open_all(source.path), source.modality)

@@ -98,7 +98,8 @@ def draft_sheet(export: Path, links: Path, *, keep_ids: bool) -> Draft:
         for above in {parent for folder in one.folders for parent in (folder, *folder.parents)}:
             beside[above, one.modality].append(one)
     for owner, patient in patients.items():
-        name = owner if keep_ids else f"P{len(draft.patient_ids) + 1:03d}"
+        # A plausible id such as P001 could join the wrong patient's outcome unnoticed.
+        name = owner if keep_ids else f"unnamed-{len(draft.patient_ids) + 1:03d}"
         pairs = patient.pairs()
         for one, drawn in pairs:
             draft.patient_ids[name] = owner

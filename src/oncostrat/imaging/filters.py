@@ -15,8 +15,9 @@ from oncostrat.imaging.resampling import require_finite
 Settings = dict[str, Any]
 Indices = NDArray[np.intp]
 
-# ITK's recursive Gaussian forgets a voxel by exp(-1.37 distance / sigma): here by 3e-10.
-_SIGMAS_OF_REACH = 16
+# ITK's recursive Gaussian forgets a voxel by exp(-1.37 distance / sigma): here by 1e-12.
+# At 16 sigmas, one voxel in 10,000 still differs in its last bit, and a median can rest on it.
+_SIGMAS_OF_REACH = 20
 
 
 def filtered(

@@ -1,15 +1,15 @@
 """NIfTI and NRRD files."""
 
-import gzip
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from gzip import BadGzipFile
 from io import BufferedIOBase
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import SimpleITK as sitk
+from isal import igzip, isal_zlib
 from numpy.typing import NDArray
 
 from oncostrat.errors import BadSample
@@ -54,7 +54,7 @@ def read_layers(path: Path) -> tuple[list[Volume], dict[str, str]]:
 def _refusing_damage(path: Path) -> Iterator[None]:
     try:
         yield
-    except (RuntimeError, EOFError, gzip.BadGzipFile, zlib.error):
+    except (RuntimeError, EOFError, BadGzipFile, isal_zlib.error):  # type: ignore[misc]
         raise BadSample(
             f"{path} is corrupt, cut short, or not in the format that its name says.",
             "Copy or export it again.",
@@ -67,7 +67,8 @@ def _nifti_voxels(path: Path, grid: Grid, fields: dict[str, str]) -> NDArray[Any
     if code is None or int(fields["dim[5]"]) > 1:
         raise BadSample(f"{path} holds colours or vectors.", "Export it with one value per voxel.")
     check_image_size(grid.shape, np.dtype(code).itemsize)
-    with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as stream:
+    opener: Any = igzip.open if path.suffix.lower() == ".gz" else open
+    with opener(path, "rb") as stream:
         header = stream.read(_NIFTI_HEADER)
         order = "<" if int.from_bytes(header[:4], "little") == _NIFTI_HEADER else ">"
         start, slope, intercept = np.frombuffer(header, f"{order}f4", 3, offset=108).tolist()
@@ -100,5 +101,5 @@ def _nrrd_voxels(path: Path, reader: sitk.ImageFileReader) -> NDArray[Any]:
     with path.open("rb") as stream:
         header = b"".join(iter(lambda: stream.readline(_CHUNK).strip(), b""))
         if b"encoding: gz" in header:  # ITK does not test the checksum.
-            _fill(voxels.copy(), gzip.GzipFile(fileobj=stream))
+            _fill(voxels.copy(), igzip.IGzipFile(fileobj=stream))  # type: ignore[no-untyped-call]
     return voxels

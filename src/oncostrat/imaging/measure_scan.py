@@ -118,7 +118,7 @@ def _extract(scan: Volume, contours: list[Contour], task: Task) -> list[Features
 
 def _quality(grid: Grid, contour: Contour, others: list[Contour], row: Scan) -> dict[str, Any]:
     low, high = limits(contour.box)
-    quality = {
+    quality: dict[str, Any] = {
         "contour": "mask" if isinstance(row.contour, MaskSource) else "segmented",
         **dict(zip(("spacing_x", "spacing_y", "spacing_z"), grid.spacing, strict=True)),
         "orientation": grid.orientation,
