@@ -185,7 +185,13 @@ def test_a_model_s_own_training_patients_are_not_called_held_out(harmonised, tmp
     assert same.summary["headline"]["cohort"] == "test"
     others = validate_score(*draw(1), **settings)
     assert others.summary["headline"]["cohort"] == "all held-out"
-    assert row(others, "c_index", "held_out")["value"] > 0.7
+    for metric in ("c_index", "hr_per_sd"):
+        first, second, both = (
+            row(others, metric, "held_out", c) for c in ("training", "test", "all held-out")
+        )
+        assert (both["value"] - first["value"]) * (both["value"] - second["value"]) < 0
+        assert both["upper"] - both["lower"] < second["upper"] - second["lower"]
+    assert others.summary["p_value"]["value"] < 1e-6
     assert row(others, "gain_c_index", "cross_validated")["lower"] > 0
     assert row(others, "gain_c_index", "apparent")["value"] > 0
 

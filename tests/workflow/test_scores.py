@@ -13,6 +13,11 @@ from tests.support import oncostrat, write_study
 OS = {"time": "os_time", "event": "os_event", "unit": "months"}
 
 
+def run_scores(folder, config):
+    targets = [f"results/scores/{name}/summary.json" for name in config["scores"]]
+    oncostrat("run", write_study(folder, config), *targets, "--cores", 1)
+
+
 def summary(study, score):
     return json.loads((study / "results/scores" / score / "summary.json").read_text())
 
@@ -41,7 +46,7 @@ def study(tmp_path_factory):
             "eventless": score | {"endpoint": "quiet", "validation": {"jobs": 1}},
         },
     }
-    oncostrat("run", write_study(folder, config), "--cores", 1)
+    run_scores(folder, config)
     return folder
 
 
@@ -106,7 +111,7 @@ def test_datasets_stack_as_cohorts_across_platforms_and_time_units(tmp_path):
         "validation": QUICK | {"jobs": 1},
     }
     config = {"expression": {"datasets": datasets}, "scores": {"genes": score}}
-    oncostrat("run", write_study(tmp_path, config), "--cores", 1)
+    run_scores(tmp_path, config)
     found, folder = summary(tmp_path, "genes"), tmp_path / "results/scores/genes"
     assert found["cohorts"] == {"training": 160, "array": 80}
     assert found["headline"]["lower"] > 0.6

@@ -10,23 +10,19 @@ import pandas as pd
 import pytest
 from neuroCombat import neuroCombat
 from numpy.testing import assert_allclose
-from ruamel.yaml import YAML
 
 from oncostrat.tables import read_result
-from tests.support import ROOT, oncostrat, write_study
+from tests.support import ROOT, oncostrat
 
 
-def paper(name, tmp_path_factory, files, only=None):
+def paper(name, tmp_path_factory, files, scores):
     folder = shutil.copytree(ROOT / "config/papers" / name, tmp_path_factory.mktemp("s") / name)
     (folder / "data").mkdir()
     for path in files:
         (folder / "data" / path.name).symlink_to(path)
     if (folder / "prepare.py").exists():
         subprocess.run([sys.executable, folder / "prepare.py"], check=True)
-    if only:
-        config = YAML(typ="safe").load(folder / "config/config.yaml")
-        write_study(folder, config | {"scores": {name: config["scores"][name] for name in only}})
-    oncostrat("run", folder, "--cores", 1)
+    oncostrat("run", folder, *(f"results/scores/{s}/summary.json" for s in scores), "--cores", 1)
     return folder / "results/scores"
 
 
@@ -37,13 +33,18 @@ def estimates(score):
 
 @pytest.fixture(scope="module")
 def trial(data, tmp_path_factory):
-    return paper("interaction-score", tmp_path_factory, [data / "trial/multigene-171_combined.csv"])
+    return paper(
+        "interaction-score",
+        tmp_path_factory,
+        [data / "trial/multigene-171_combined.csv"],
+        ["benefit", "published"],
+    )
 
 
 @pytest.fixture(scope="module")
 def radiomics(data, tmp_path_factory):
     files = [data / "imaging/KeyData.xlsx"]
-    return paper("radiomics-score", tmp_path_factory, files, only=["published", "mapped"])
+    return paper("radiomics-score", tmp_path_factory, files, scores=["published", "mapped"])
 
 
 def test_the_screen_equals_coxph_and_selects_table_1(trial, data):
@@ -136,7 +137,9 @@ def test_the_outlier_turns_kurtoses_negative_only_in_pooled_combat(radiomics):
 def test_resistance8_on_tcga_luad(data, tmp_path_factory):
     folder = data / "expression/tcga_luad"
     files = [folder / "fpkm_protein_coding.tsv.gz", folder / "clinical_cdr.tsv"]
-    score = paper("expression-signature", tmp_path_factory, files, only=["published"]) / "published"
+    score = (
+        paper("expression-signature", tmp_path_factory, files, scores=["published"]) / "published"
+    )
     patients = read_result(score / "patients.tsv").set_index("patient")
     assert (len(patients), patients["event"].sum()) == (500, 182)
     expected = pd.read_csv(folder / "signature8_expected.tsv", sep="\t")

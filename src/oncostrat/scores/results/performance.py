@@ -20,7 +20,7 @@ from oncostrat.stats.cox import CoxFits, fit_all
 from oncostrat.stats.discrimination import concordance, delong_p
 from oncostrat.stats.proportional import proportional_hazards_p
 from oncostrat.stats.survival import logrank
-from oncostrat.stats.tails import Z_95, resampled_p
+from oncostrat.stats.tails import Z_95, normal_p, resampled_p
 from oncostrat.study.patients import TRAINING
 
 ALL_HELD_OUT = "all held-out"
@@ -55,7 +55,8 @@ def performance(
             tests = _tests(analysis, view, comparators)
             found.append((view, [*_percentiles(draws[view.cohort]), *tests]))
         if pooled:
-            found.append((pooled, list(_percentiles(_averaged(analysis, held, draws)))))
+            averaged = _percentiles(_averaged(analysis, held, draws))
+            found.append((pooled, [*averaged, *_common_effect(analysis, held)]))
     if resampled and resampled.repeats:
         found += _resampled(analysis, resampled)
     table = pd.DataFrame([row for view, some in found for row in _rows(analysis, view, some)])
@@ -131,6 +132,20 @@ def _averaged(
     if TRAINING in weights:
         return mean[[name for name in mean if str(name).startswith(("c_index", "uno_c", "auc"))]]
     return mean
+
+
+def _common_effect(analysis: Analysis, views: list[View]) -> Iterator[Estimate]:
+    """The cohorts' hazard ratios per standard deviation, weighted by their inverse variances."""
+    effects = []
+    for view in views:
+        fit = fit_all(view.score[None, :], analysis.outcomes.take(view.rows).sets)
+        if fit.ok[0]:
+            effects.append(np.array([fit.beta[0, 0], fit.se[0, 0]]) * view.score.std(ddof=1))
+    if effects:
+        beta, se = np.transpose(effects)
+        mean, error = np.average(beta, weights=se**-2), np.sum(se**-2) ** -0.5
+        yield Estimate("hr_per_sd", *np.exp(mean + np.array([0, -Z_95, Z_95]) * error))
+        yield Estimate("score_p", float(normal_p(mean / error)))
 
 
 def _percentiles(draws: pd.DataFrame) -> Iterator[Estimate]:
