@@ -100,3 +100,11 @@ def test_a_broken_sample_is_named_and_left_out(study, sample, cause):
 def test_a_second_run_does_nothing_and_nothing_is_written_beside_the_reference(study):
     assert "Nothing to be done" in oncostrat("run", study, "--cores", "1", "--dry-run").stdout
     assert [path.name for path in study.glob("genome.*")] == ["genome.fa"]
+
+
+def test_a_named_reference_is_planned_as_a_download(study, tmp_path):
+    (tmp_path / "reads.csv").write_text(f"sample,patient,role,vcf\nT,P,tumour,{study}/empty.vcf\n")
+    settings = {"samples": "reads.csv", "targets": study / "panel.bed"}
+    settings |= {"reference": {"download": "GRCh38"}, "genes": {"download": "GRCh38_genes"}}
+    write_study(tmp_path, {"sequencing": settings})
+    assert "work/sequencing/downloads/GRCh38_genes" in oncostrat("run", tmp_path, "-n").stdout

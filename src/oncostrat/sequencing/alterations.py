@@ -114,7 +114,5 @@ class Alterations:
         # Introns that are baited for fusions do not make up for an exon without reads.
         wanted = Regions((model.chrom, *part[:2]) for part in parts or model.coding)
         sizes = np.array([wanted.overlap(*target[:3]) for target in targets])
-        if not rule.exons and not sizes.any():
-            sizes = np.array([target.end - target.start for target in targets])
         total = sum(end - start for start, end in parts) if rule.exons else sizes.sum()
         return np.asarray(self._covered[:, numbers] @ sizes >= max(1, self._needed * total - 0.01))

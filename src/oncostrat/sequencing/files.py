@@ -28,7 +28,7 @@ def open_bytes(path: Path) -> Iterator[BinaryIO]:
     try:
         with igzip.open(path, "rb") if is_gzip(path) else path.open("rb") as stream:  # type: ignore[no-untyped-call]
             yield cast(BinaryIO, stream)
-    except (EOFError, BadGzipFile, isal_zlib.error):
+    except (EOFError, BadGzipFile, isal_zlib.error):  # type: ignore[misc]
         raise InputError(f"{path} is truncated or damaged. Copy it again.") from None
 
 
