@@ -52,7 +52,7 @@ def run(
             outcome.fail(error, log)
         else:
             sites = list(pileup.varscan(piled, limits, scratch))
-            clips = pileup.clip_sites(name, "wide.bed", piled, limits, scratch)
+            clips = pileup.clip_sites(piled, limits, scratch)
             sites += [(chrom, position, None) for chrom, position in clips]
             targets = design.regions(padding)
             calls = _recount(sites, bam, normal, genome, limits)

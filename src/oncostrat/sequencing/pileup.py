@@ -1,4 +1,4 @@
-"""One pass over a sample's pile-up: depth at every target, and the sites that VarScan calls.
+"""A sample's pile-up: depth at every target, and the sites that VarScan calls.
 
 VarScan spends nearly all its time on positions where nothing differs, so it is shown only the
 others.
@@ -17,6 +17,9 @@ _INDEL = re.compile(rb".[+-](\d+)")
 # Indel support is understated until the recount, so less of it is asked for.
 _INDEL_READS, _INDEL_DISCOUNT = 2, 0.4
 CLIP = 8
+# Unmapped, secondary, failed, duplicate or supplementary.
+_SKIPPED = 0xF04
+_DIFFERING = "differing.bam"
 
 
 @dataclass(frozen=True)
@@ -37,21 +40,43 @@ class Pileup:
 
 
 def scan(bam: str, fasta: str, bed: str, limits: Thresholds, scratch: Path) -> Pileup:
+    """Most reads equal the reference. They count for depth, and only the rest are piled up."""
+    depths = _depths(bam, bed, limits, scratch)
+    chosen = ["-F", _SKIPPED, "-q", limits.mapping_quality, "-L", bed]
+    differs = f"!([NM] == 0) || sclen >= {CLIP}"
+    store = ["-O", "bam,level=0", "-o", _DIFFERING]
+    execute(["samtools", "view", *chosen, "-e", differs, *store, bam], scratch=scratch)
     # BAQ hides reads beside indels and a depth cap biases fractions, so both are off.
-    options = ["-B", "-d", 0, "-A", "--no-output-ends", "--ff", 0xF04]
-    quality = ["-Q", limits.base_quality, "-q", limits.mapping_quality]
-    command = ["samtools", "mpileup", *options, *quality, "-l", bed, "-f", fasta, bam]
-    depths: dict[bytes, dict[int, int]] = defaultdict(dict)
+    options = ["-B", "-d", 0, "-A", "--no-output-ends", "-Q", limits.base_quality]
+    command = ["samtools", "mpileup", *options, "-l", bed, "-f", fasta, _DIFFERING]
     lines: list[bytes] = []
     fewest = min(limits.reads, _INDEL_READS)
     with output_of(command, scratch=scratch) as stream:
         for line in stream:
-            chrom, pos, ref, count, bases, _ = line.split(b"\t", 5)
-            depths[chrom][int(pos) - 1] = depth = int(count)
+            chrom, pos, ref, count, bases, qualities = line.split(b"\t")
             odd = bases.translate(None, b".,*")
-            if len(odd) >= fewest and _may_vary(odd, max(limits.reads, limits.vaf * depth)):
-                lines += _by_allele(line, limits) if ref.upper() in b"ACGT" else []
-    return Pileup({chrom.decode(): depth for chrom, depth in depths.items()}, lines)
+            if len(odd) < fewest or ref.upper() not in b"ACGT":
+                continue
+            depth = max(int(count), depths.get(chrom.decode(), {}).get(int(pos) - 1, 0))
+            if _may_vary(odd, max(limits.reads, limits.vaf * depth)):
+                rest = depth - int(count)
+                whole = [
+                    b"%d" % depth,
+                    bases + b"." * rest,
+                    b"%s\n" % qualities[:-1].ljust(depth, b"~"),
+                ]
+                lines += _by_allele([chrom, pos, ref, *whole], limits)
+    return Pileup(depths, lines)
+
+
+def _depths(bam: str, bed: str, limits: Thresholds, scratch: Path) -> dict[str, dict[int, int]]:
+    quality = ["-q", limits.base_quality, "-Q", limits.mapping_quality]
+    command = ["samtools", "depth", "-s", "-J", "-G", _SKIPPED, *quality, "-b", bed, bam]
+    depths: dict[bytes, dict[int, int]] = defaultdict(dict)
+    with output_of(command, scratch=scratch) as stream:
+        for chrom, pos, depth in map(bytes.split, stream):
+            depths[chrom][int(pos) - 1] = int(depth)
+    return {chrom.decode(): depth for chrom, depth in depths.items()}
 
 
 def _may_vary(odd: bytes, needed: float) -> bool:
@@ -60,9 +85,9 @@ def _may_vary(odd: bytes, needed: float) -> bool:
     return len(odd) >= needed and max(map(odd.upper().count, b"ACGT")) >= needed
 
 
-def _by_allele(line: bytes, limits: Thresholds) -> Iterator[bytes]:
+def _by_allele(cells: list[bytes], limits: Thresholds) -> Iterator[bytes]:
     """VarScan names one allele a line, so each gets a line that shows the others as reference."""
-    *place, bases, qualities = line.split(b"\t")
+    *place, bases, qualities = cells
     reads: list[bytes] = []
     at = 0
     while found := _INDEL.search(bases, at):
@@ -108,13 +133,11 @@ def varscan(
         yield (chrom, int(pos), None) if allele[0] in "+-" else (chrom, int(pos) - 1, allele)
 
 
-def clip_sites(
-    bam: str, bed: str, pileup: Pileup, limits: Thresholds, scratch: Path
-) -> Iterator[tuple[str, int]]:
+def clip_sites(pileup: Pileup, limits: Thresholds, scratch: Path) -> Iterator[tuple[str, int]]:
     """Where several reads are clipped alike, as at an indel too long for the aligner to span."""
-    chosen = ["-F", 0xF04, "-q", limits.mapping_quality, "-e", f"sclen >= {CLIP}"]
+    clipped = ["samtools", "view", "-e", f"sclen >= {CLIP}", _DIFFERING]
     clips: Counter[tuple[str, int, str]] = Counter()
-    with output_of(["samtools", "view", *chosen, "-L", bed, bam], scratch=scratch) as stream:
+    with output_of(clipped, scratch=scratch) as stream:
         for line in stream:
             _, _, chrom, pos, _, cigar, _, _, _, bases, _ = line.decode().split("\t", 10)
             steps = [(int(size), kind) for size, kind in re.findall(r"(\d+)([MIDNS=X])", cigar)]
