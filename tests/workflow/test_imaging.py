@@ -120,7 +120,7 @@ def study(tmp_path_factory):
     write_sheet(folder / "scans.tsv", rows())
     imaging = {
         "scans": "scans.tsv",
-        "CT": {"spacing": [2, 2, 2], "reorient": True},
+        "CT": {"spacing": [2, 2, 2]},
         "PET": {"parameters": "pet.yaml"},
         "randomise": {"share": 1, "contours": 1},
     }
@@ -189,7 +189,7 @@ def test_the_largest_lesion_gives_the_features_and_a_second_reader_the_replicate
     assert_same_features(ct_features(replicates.loc["two", "reader2"]), second)
 
 
-def test_reorienting_makes_the_stored_axis_order_immaterial(study):
+def test_the_stored_axis_order_is_immaterial(study):
     features = result(study, "features/imaging.tsv", "patient")
     assert_same_features(ct_features(features.loc["flipped"]), ct_features(features.loc["two"]))
 

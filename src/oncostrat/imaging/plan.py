@@ -38,6 +38,15 @@ class Plan:
     def entries(self) -> list[Entry]:
         return [Entry.of(key, scan) for key, scan in self.scans.items()]
 
+    @property
+    def labelled_inputs(self) -> list[tuple[str, Path]]:
+        """For provenance. They are named by scan, since an export's paths can identify a patient."""
+        return [
+            (f"imaging: {scan.name}, {'contour' if number else 'image'}", path)
+            for scan in self.scans.values()
+            for number, path in enumerate(scan.paths)
+        ]
+
     def files(self, key: str) -> list[str]:
         """Folders are left out: their times say nothing of the files in them. See `task`."""
         return [str(path) for path in self.scans[key].paths if not path.is_dir()]

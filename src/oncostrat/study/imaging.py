@@ -41,8 +41,9 @@ class Extraction(Section):
     log_sigmas: Sigmas
     pad_distance: int = Field(5, ge=0, le=200)
     """PyRadiomics' `padDistance`: voxels kept around a resampled lesion. LoG values follow it."""
-    reorient: bool = False
-    """Turn every scan to LPS axis order first. Wavelet features depend on the stored order."""
+    reorient: bool = True
+    """Turn every scan to LPS axis order first. With `false`, as in plain PyRadiomics, wavelet
+    features depend on the order in which a file stores its axes."""
     parameters: InputFile | None = None
     """Your own PyRadiomics parameter file, in place of every key here but `reorient`."""
 
