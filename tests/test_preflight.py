@@ -42,6 +42,7 @@ def test_all_problems_are_reported_at_once(problems, tmp_path):
             "patients": PATIENTS | {"covariates": ["age"]},
             "tables": {
                 "absent": {"table": "absent.csv", "columns": ["*"]},
+                "braced": {"table": "{a}.csv", "columns": ["*"]},
                 "leaky": {"table": "patients.csv", "columns": ["*"]},
                 "twice": {"table": "twice.csv", "columns": ["x"]},
             },
@@ -50,6 +51,7 @@ def test_all_problems_are_reported_at_once(problems, tmp_path):
     for expected in (
         "sead: unknown key. Did you mean 'seed'?",
         "tables.absent.table: absent.csv does not exist",
+        "{a}.csv for a wildcard",
         "patients.csv: no column 'age'",
         "column 'months' is part of endpoint os, so it cannot be a feature",
         "column 'dead' is part of endpoint os",

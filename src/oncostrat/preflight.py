@@ -51,7 +51,11 @@ def check_study(*, need_programs: bool = True) -> Study:
 
 def _check_files(study: Study, problems: Problems) -> None:
     for key, path in input_files(study):
-        if not os.access(path, os.R_OK):
+        if "{" in str(path):
+            problems.add(
+                f"{CONFIG}, {key}: Snakemake takes the {{ in {path} for a wildcard. Rename it."
+            )
+        elif not os.access(path, os.R_OK):
             fault = "cannot be read" if path.exists() else "does not exist"
             problems.add(
                 f"{CONFIG}, {key}: {path} {fault}. Paths are relative to the study, or absolute."

@@ -5,6 +5,7 @@ EXPRESSION = study.expression
 DATASETS = EXPRESSION.datasets
 GENE_NAMES = expression_plan.gene_names(EXPRESSION)
 
+INPUTS += expression_plan.labelled_downloads(EXPRESSION)
 RESULTS += ["results/expression/qc.tsv", "results/expression/methods.json"]
 RESULTS += expand("results/features/{dataset}.tsv", dataset=DATASETS)
 RESULTS += expand("results/expression/{dataset}/patients.tsv", dataset=DATASETS)

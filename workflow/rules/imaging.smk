@@ -2,6 +2,7 @@ from oncostrat.imaging.plan import Plan as ImagingPlan
 
 imaging = ImagingPlan(study.imaging, study.seed, WANTED_IMAGING_FEATURES)
 
+INPUTS += imaging.labelled_inputs
 RESULTS += ["results/features/imaging.tsv", "results/imaging/qc.tsv"]
 RESULTS += ["results/features/imaging.json", "results/features/imaging.replicates.tsv"]
 RESULTS += ["results/imaging/lesions.tsv", "results/imaging/methods.json"]

@@ -51,6 +51,15 @@ def download(settings: Expression, name: str, *services: str) -> list[str]:
     return [f"work/expression/{name}/{service}" for service in used]
 
 
+def labelled_downloads(settings: Expression) -> list[tuple[str, Path]]:
+    """For provenance: what each accession came to on the day."""
+    return [
+        (f"expression.datasets.{name}: {dataset.geo or dataset.gdc}", Path(folder))
+        for name, dataset in settings.datasets.items()
+        for folder in download(settings, name)
+    ]
+
+
 def source_files(settings: Expression, name: str) -> list[Path]:
     dataset = settings.datasets[name]
     given = (dataset.matrix, dataset.annotation, dataset.gdc_files, dataset.gdc_sheet)

@@ -5,6 +5,7 @@ outputs, the settings given to `step`, and any of `threads`, `mem_mb`, `scratch`
 """
 
 import hashlib
+import inspect
 import json
 import os
 import re
@@ -13,26 +14,28 @@ import sys
 from collections.abc import Callable, Iterable
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from pydantic_core import to_jsonable_python
 
 from oncostrat.jobs.fingerprint import fingerprint
 
-# The job travels on standard input, where neither its size nor its characters matter.
-STEP = "{params.command} {log:q} {threads} {resources.mem_mb} <<< {params.job:q}"
+STEP = "{params.launch} {log:q} {threads} {resources.mem_mb}"
 
 _OWN_FOLDERS = ("results/", "work/")
 _HASHED_UP_TO = 2**20
+
+Result = TypeVar("Result")
 
 
 def step(name: str, **settings: object) -> dict[str, Callable[..., str]]:
     """The params of a rule that runs `oncostrat.<name>.run`.
 
     A setting may be a function of the wildcards. Snakemake reruns a job when `signature` changes.
-    It ignores a param whose function names `input`, which suits the other two: moving the
-    installation must rerun nothing.
+    It ignores a param whose function names `input`, which suits `launch`: moving the installation
+    must rerun nothing.
     """
+    command = shlex.join([sys.executable, "-P", "-m", "oncostrat", "step", name])
 
     def job(wildcards: Any, input: Any, output: Any) -> str:
         given = {key: v(wildcards) if callable(v) else v for key, v in settings.items()}
@@ -45,10 +48,17 @@ def step(name: str, **settings: object) -> dict[str, Callable[..., str]]:
         digest = hashlib.sha256(repr(state).encode()).hexdigest()[:16]
         return f"code {fingerprint(f'oncostrat.{name}')}, settings and inputs {digest}"
 
-    def command(wildcards: Any, input: Any) -> str:
-        return shlex.join([sys.executable, "-P", "-m", "oncostrat", "step", name])
+    def launch(wildcards: Any, input: Any, output: Any) -> str:
+        # The job travels on standard input, where neither its size nor its characters matter.
+        return f"{command} <<< {shlex.quote(job(wildcards, input, output))}"
 
-    return {"job": job, "signature": signature, "command": command}
+    return {"launch": _inspected(launch), "signature": _inspected(signature)}
+
+
+def _inspected(function: Callable[..., Result]) -> Callable[..., Result]:
+    """Snakemake inspects a function several times for each job. This answers once for all."""
+    function.__signature__ = inspect.signature(function)  # type: ignore[attr-defined]
+    return function
 
 
 @cache
@@ -84,7 +94,7 @@ def budget(
             size_mb = sum(map(os.path.getsize, input)) / 2**20
             return round(base + per_mb * size_mb) << (attempt - 1)
 
-        return by_size if per_mb else fixed
+        return _inspected(by_size if per_mb else fixed)
 
     return {"mem_mb": grow(mem_mb, mem_per_mb), "runtime": grow(minutes, minutes_per_gb / 1024)}
 

@@ -82,7 +82,9 @@ def _finding(summary: dict[str, Any]) -> tuple[bool, str]:
     works = lower > chance and tested
 
     patients, events = (wording.count(int(headline[f"{n}s"]), n) for n in ("patient", "event"))
-    if headline["estimate"] == "held_out":
+    if headline["estimate"] == "held_out" and summary["model"]:
+        setting = f"In {patients} taken to be new to this model ({events})"
+    elif headline["estimate"] == "held_out":
         setting = f"In {patients} whom the model had not seen ({events})"
     else:
         setting = f"In cross-validation on {patients} ({events}), with no outside cohort"

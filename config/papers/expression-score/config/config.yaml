@@ -66,5 +66,10 @@ scores:
     candidates: discovery
     max_screened: 1000
     horizons: [36, 60, 120]
-  # Its eight genes and weights, as published.
-  published: {model: resistance8, features: [luad], endpoint: os, horizons: [36, 60, 120]}
+  # Its eight genes and weights, as published. They came from these patients.
+  published:
+    model: resistance8
+    train: luad
+    endpoint: os
+    horizons: [36, 60, 120]
+    derived_on: training

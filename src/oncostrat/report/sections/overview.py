@@ -24,12 +24,16 @@ def flow_section(results: Results, links: Mapping[str, str]) -> Section:
     section = Section("flow", "Flow and quality")
     section.add(Listing("Patient flow", _flow(results), "Who was left out, where and why."))
     for arm in results.arms:
-        qc = results.table(f"{arm}/qc.tsv").dropna(axis=1, how="all")
-        failed = qc["status"] == "failed" if len(qc) else pd.Series(dtype=bool)
+        qc = results.table(f"{arm}/qc.tsv")
+        failed = qc["status"] == "failed"
+        warned = qc.reindex(columns=["warning"])["warning"].notna() & ~failed
+        doubts = f", {warned.sum():,} with a warning" if warned.any() else ""
         section.add(
             Listing(
-                f"Quality control: {arm}, {failed.sum():,} of {len(qc):,} samples failed",
-                pd.concat([qc[failed], qc[~failed]]),
+                f"Quality control: {arm}, {failed.sum():,} of {len(qc):,} samples failed{doubts}",
+                pd.concat([qc[failed], qc[warned], qc[~failed & ~warned]]).dropna(
+                    axis=1, how="all"
+                ),
                 "Failures come first. Sort by a column to find a sample unlike the rest.",
                 folded=not failed.any(),
                 links=links,
