@@ -7,3 +7,28 @@ latency-wait: 60
 # squeue works on every cluster; sacct never answers on one that keeps no accounting.
 slurm-status-command: squeue
 slurm-init-seconds-before-status-checks: 10
+# These jobs take seconds, so several share a submission.
+groups:
+  measure_scan: scans
+  import_vcf: vcfs
+  patients: tables
+  ready_table: tables
+  build_panel: panel
+  gather_sites: panel
+  gather_known_sites: panel
+  snpeff_database: panel
+  expression_matrix: dataset
+  expression_features: dataset
+  expression_outcomes: dataset
+  differential_expression: dataset
+  filter_variants: alterations
+  annotate_variants: alterations
+  copy_number: alterations
+  alteration_features: alterations
+  sequencing_summary: alterations
+  provenance: report
+  report: report
+group-components:
+  scans: 4
+  vcfs: 4
+  tables: 4
