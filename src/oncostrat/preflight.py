@@ -6,11 +6,9 @@ from collections.abc import Iterable
 
 from oncostrat.errors import Problems, listing
 from oncostrat.study import ready_table
-from oncostrat.study.config import Study, load_valid_sections
+from oncostrat.study.config import ARMS, Study, load_valid_sections
 from oncostrat.study.patients import read_patients
 from oncostrat.study.section import CONFIG, input_files
-
-ARMS = ("sequencing", "imaging", "expression")
 
 
 def check_study(*, need_programs: bool = True) -> Study:

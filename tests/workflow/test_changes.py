@@ -58,6 +58,12 @@ def test_no_id_or_path_becomes_a_command_or_a_formula(finished):
         assert not [cell for cell in cells if cell.startswith(FORMULA)], table
 
 
+def test_provenance_has_the_checksum_of_every_input(finished):
+    provenance = json.loads((finished[0] / "results/provenance.json").read_text())
+    recorded = {bytes.fromhex(row["sha256"]) for row in provenance["inputs"]}
+    assert recorded == set(contents(finished[0] / INPUTS).values())
+
+
 def test_an_id_with_html_in_it_shows_as_text(finished):
     with browser.opened(finished[0] / "results/report.html") as page:
         page.locator("#patients").get_by_role("link", name=HTML).click()

@@ -12,6 +12,7 @@ from neuroCombat import neuroCombat
 from numpy.testing import assert_allclose
 
 from oncostrat.tables import read_result
+from tests import browser
 from tests.support import ROOT, oncostrat
 
 
@@ -37,7 +38,7 @@ def trial(data, tmp_path_factory):
         "interaction-score",
         tmp_path_factory,
         [data / "trial/multigene-171_combined.csv"],
-        ["benefit", "published"],
+        [],  # Everything, with the report.
     )
 
 
@@ -149,3 +150,7 @@ def test_resistance8_on_tcga_luad(data, tmp_path_factory):
     assert np.log(found["logrank_p"]) == pytest.approx(np.log(7.6e-6), abs=0.02)
     auc = found[["auc@36", "auc@60", "auc@120"]].tolist()
     assert auc == pytest.approx([0.659, 0.655, 0.708], abs=0.001)
+
+
+def test_the_trials_report_works_offline_in_a_browser(trial):
+    browser.read_as_a_user(trial.parent / "report.html")

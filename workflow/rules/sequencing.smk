@@ -7,6 +7,7 @@ INDEXES = "work/sequencing/reference"
 PANEL = "work/sequencing/panel.json"
 FILTERED = "work/sequencing/filtered.json"
 
+INPUTS += panel_plan.labelled_inputs
 RESULTS += expand("results/features/sequencing.{kind}", kind=["tsv", "json"])
 RESULTS += expand(
     "results/sequencing/{name}",

@@ -16,7 +16,7 @@ rule align_reads:
     benchmark:
         "logs/align_reads/{sample}.benchmark.tsv"
     wildcard_constraints:
-        sample=one_of(panel_plan.keys("fastq")),
+        sample=panel_plan.only("fastq", other="bam"),
     conda:
         "../../envs/sequencing.yaml"
     threads: 4
@@ -48,7 +48,7 @@ rule import_alignments:
     benchmark:
         "logs/import_alignments/{sample}.benchmark.tsv"
     wildcard_constraints:
-        sample=one_of(panel_plan.keys("bam")),
+        sample=panel_plan.only("bam", other="fastq"),
     conda:
         "../../envs/sequencing.yaml"
     threads: 1

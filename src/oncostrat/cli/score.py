@@ -39,6 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--contributions", type=Path, metavar="FILE", help="write each feature's part of each score"
     )
+    add("--pages", type=Path, metavar="DIR", help="write a printable page for each patient")
     add("--freeze", type=Path, metavar="FILE", help="save the model as completed from this cohort")
     add("--impute", action="store_true", help="let the training mean stand in for an empty cell")
     add(
@@ -86,6 +87,8 @@ def run(arguments: argparse.Namespace) -> int:
         scored.model.save(arguments.freeze)
     if arguments.contributions:
         write_table(scored.contributions, arguments.contributions)
+    if arguments.pages:
+        _write_pages(scored, arguments.pages)
     if arguments.output:
         write_table(scored.patients, arguments.output)
     else:
@@ -93,6 +96,16 @@ def run(arguments: argparse.Namespace) -> int:
             write_table(scored.patients, path := Path(folder) / "scores.tsv")
             sys.stdout.write(path.read_text(encoding="utf-8"))
     return 0
+
+
+def _write_pages(scored: Scored, folder: Path) -> None:
+    from oncostrat.report.patient_page import PatientPages
+
+    pages, name = PatientPages(), scored.model.name or "score"
+    standing = "A model's file does not say how well it works. See its study's report or paper."
+    pages.add_score(name, standing, scored.patients, scored.contributions)
+    pages.add_table(f"No {name} score", scored.refused)
+    pages.write(folder, f"Scored with the frozen model {name}")
 
 
 def _refuse_overwriting(arguments: argparse.Namespace) -> None:

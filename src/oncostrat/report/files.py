@@ -11,7 +11,6 @@ import pandas as pd
 from oncostrat.tables import read_result
 
 RESULTS = Path("results")
-ARMS = ("sequencing", "imaging", "expression")
 
 _TEXT = (
     "label",
@@ -40,7 +39,7 @@ class Results:
 
     @property
     def arms(self) -> list[str]:
-        return [arm for arm in ARMS if self.has(f"{arm}/qc.tsv")]
+        return self.folders("*/qc.tsv")
 
     @property
     def scores(self) -> list[str]:

@@ -18,11 +18,14 @@ _METRICS = {"c_index": "C-index", "interaction_hr": "Interaction HR"}
 Row = dict[str, Any]
 
 
+Answer = Literal["Validates", "Inconclusive", "Does not validate", "Not validated", "No score"]
+
+
 @dataclass(frozen=True)
 class Verdict:
     name: str
     method: str
-    answer: Literal["Validates", "Does not validate", "Not validated", "No score"]
+    answer: Answer
     sentence: str
     figures: list[tuple[str, str]] = field(default_factory=list)
     cautions: list[str] = field(default_factory=list)
@@ -48,9 +51,7 @@ def judge(summary: dict[str, Any], *, has_clinical_model: bool = True) -> Verdic
             "whom the model had not seen."
         )
         return Verdict(name, method, "Not validated", sentence, figures, cautions)
-    works, sentence = _finding(summary)
-    answer: Any = "Validates" if works else "Does not validate"
-    return Verdict(name, method, answer, sentence, figures, cautions)
+    return Verdict(name, method, *_finding(summary), figures, cautions)
 
 
 def _numbers(row: Row) -> tuple[float, float, float]:
@@ -74,12 +75,15 @@ def _figures(summary: dict[str, Any]) -> list[tuple[str, str]]:
     return figures
 
 
-def _finding(summary: dict[str, Any]) -> tuple[bool, str]:
+def _finding(summary: dict[str, Any]) -> tuple[Answer, str]:
     headline, predictive = summary["headline"], summary["aim"] == "predictive"
-    _, lower, upper = _numbers(headline)
+    value, lower, upper = _numbers(headline)
     chance = 1 if predictive else 0.5
-    tested = summary["p_value"] is None or _numbers(summary["p_value"])[0] < 0.05
-    works = lower > chance and tested
+    clear = lower > chance
+    # A held-out p-value is two-sided, so it counts only in the right direction.
+    tested = (
+        _numbers(summary["p_value"])[0] < 0.05 and value > chance if summary["p_value"] else clear
+    )
 
     patients, events = (wording.count(int(headline[f"{n}s"]), n) for n in ("patient", "event"))
     if headline["estimate"] == "held_out" and summary["model"]:
@@ -89,14 +93,19 @@ def _finding(summary: dict[str, Any]) -> tuple[bool, str]:
     else:
         setting = f"In cross-validation on {patients} ({events}), with no outside cohort"
     claim = "predicted treatment benefit" if predictive else "ranked risk"
-    if works:
-        return True, f"{setting}, the score {claim} better than chance{_gain(summary['gain'])}."
+    if clear and tested:
+        gain = _gain(summary["gain"])
+        return "Validates", f"{setting}, the score {claim} better than chance{gain}."
+    if clear or tested:
+        split = "its p-value is under 0.05, but its interval includes chance"
+        split = (
+            split if tested else "its interval excludes chance, but its p-value is not under 0.05"
+        )
+        return "Inconclusive", f"{setting}, the score may have {claim} better than chance: {split}."
     if upper < chance:
-        return False, f"{setting}, the score pointed the wrong way."
-    return (
-        False,
-        f"{setting}, the evidence does not show that the score {claim} better than chance.",
-    )
+        return "Does not validate", f"{setting}, the score pointed the wrong way."
+    doubt = f"the evidence does not show that the score {claim} better than chance"
+    return "Does not validate", f"{setting}, {doubt}."
 
 
 def _gain(row: Row | None) -> str:

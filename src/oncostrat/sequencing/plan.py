@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from oncostrat.errors import Problems
+from oncostrat.jobs.wiring import one_of
 from oncostrat.sequencing.files import index_beside, is_gzip
 from oncostrat.sequencing.registry import Entry, registry
 from oncostrat.sequencing.samples import Sample, matched_normals
@@ -52,6 +53,21 @@ class Plan:
 
     def keys(self, *sources: str) -> list[str]:
         return [sample.key for sample in self.samples if sample.source in sources]
+
+    def only(self, source: str, *, other: str) -> str:
+        """A wildcard constraint that tells two kinds of sample apart by listing the fewer.
+
+        Snakemake reads the whole constraint for every job, so a long one makes planning quadratic.
+        """
+        own, others = self.keys(source), self.keys(other)
+        return one_of(own) if len(own) <= len(others) else rf"(?!(?:{one_of(others)})\.)[\w-]+"
+
+    @property
+    def labelled_inputs(self) -> list[tuple[str, Path]]:
+        """For provenance: the samples' files, and the references that were downloaded."""
+        own = dict.fromkeys(path for paths in self._files.values() for path in paths)
+        downloaded = [Path(WORK, "downloads", name) for name in self.downloads]
+        return [(f"sequencing: {path}", path) for path in [*own, *downloaded]]
 
     def if_variants(self, *paths: str) -> list[str]:
         return list(paths) if self.has_variants else []

@@ -17,6 +17,8 @@ from oncostrat.study.section import CONFIG, Name, Section, parse
 from oncostrat.study.sequencing import Sequencing
 from oncostrat.tables import open_text
 
+ARMS = ("sequencing", "imaging", "expression")
+
 
 class Study(Section):
     title: str | None = None
@@ -41,7 +43,7 @@ class Study(Section):
     @property
     def sources(self) -> list[str]:
         """The names that a score's `features` may use."""
-        arms = [name for name in ("sequencing", "imaging") if getattr(self, name)]
+        arms = [name for name in ARMS if name != "expression" and getattr(self, name)]
         return [*arms, *(self.expression.datasets if self.expression else []), *self.tables]
 
     @model_validator(mode="after")
