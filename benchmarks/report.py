@@ -42,8 +42,8 @@ def run(scratch: Path) -> Iterator[Row]:
     command_cost(command)
     shutil.rmtree(scratch / "results/report")
     (scratch / "results/report.html").unlink()
-    seconds, memory = command_cost(command)
+    seconds, _ = command_cost(command)
     size = (scratch / "results/report.html").stat().st_size / 1e6
     figures, pages = (len(list(scratch.glob(f"results/report/*/*.{e}"))) for e in ("svg", "html"))
-    note = f"{size:.1f} MB page (goal: under 15), {figures} figures, {pages:,} patient pages, {memory:.0f} MB"
+    note = f"{size:.1f} MB (goal: under 15), {figures} figures, {pages:,} patient pages"
     yield Row("Report, 1,000 patients and 3 scores", seconds, note=note)

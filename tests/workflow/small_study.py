@@ -1,4 +1,4 @@
-"""A study that runs in seconds: a trial table, a score, and a little of whichever arm is asked for."""
+"""A study that runs in seconds: a trial table, a score, and a little of any arm."""
 
 import numpy as np
 import pandas as pd

@@ -40,7 +40,7 @@ class Plan:
 
     @property
     def labelled_inputs(self) -> list[tuple[str, Path]]:
-        """For provenance. They are named by scan, since an export's paths can identify a patient."""
+        """For provenance: named by scan, since an export's paths can identify a patient."""
         return [
             (f"imaging: {scan.name}, {'contour' if number else 'image'}", path)
             for scan in self.scans.values()
