@@ -67,7 +67,8 @@ def _figures(summary: dict[str, Any]) -> list[tuple[str, str]]:
         label = f"{_METRICS[row['metric']]}, {ESTIMATES[row['estimate']]}"
         figures.append((label, wording.interval(*_numbers(row))))
     if row := summary["apparent"]:
-        figures.append(("Apparent (optimistic)", wording.interval(*_numbers(row))))
+        label = "Apparent" if figures else f"{_METRICS[row['metric']]}, apparent"
+        figures.append((f"{label} (optimistic)", wording.interval(*_numbers(row))))
     if row := summary["gain"]:
         figures.append(("Gain over clinical", wording.interval(*_numbers(row))))
     if row := summary["p_value"]:

@@ -16,6 +16,9 @@ from oncostrat.report.sections.score_files import (
     views,
 )
 
+View = tuple[str, str, str]
+"""An endpoint, a cohort and an estimate."""
+
 
 def blocks(score: ScoreFiles) -> list[Block]:
     arms = {"experimental": "Experimental", "control": "Control"}
@@ -29,10 +32,10 @@ def blocks(score: ScoreFiles) -> list[Block]:
     shown = [(endpoints[0], *view) for view in views(own)]
     shown += [(endpoint, *view) for endpoint in endpoints[1:] for view in best]
     return [
-        *(_forest(score, effects, arms, *view) for view in shown),
+        *(_forest(score, effects, arms, view) for view in shown),
         *_across_repeats(score),
         *(
-            _curves(score, effects, arms, *view)
+            _curves(score, effects, arms, view)
             for view in shown
             if view[1:] in best or view[2] == "apparent"
         ),
@@ -43,14 +46,8 @@ def blocks(score: ScoreFiles) -> list[Block]:
 _NOMINAL = "Experimental against control. Out of fold, limits and p-values are nominal."
 
 
-def _forest(
-    score: ScoreFiles,
-    effects: pd.DataFrame,
-    arms: dict[str, str],
-    endpoint: str,
-    cohort: str,
-    estimate: str,
-) -> Block:
+def _forest(score: ScoreFiles, effects: pd.DataFrame, arms: dict[str, str], shown: View) -> Block:
+    endpoint, cohort, estimate = shown
     rows = where(effects, endpoint=endpoint, cohort=cohort, estimate=estimate)
     sizes = (rows["experimental"] + rows["control"]).map("{:,}".format)
     rows = rows.assign(
@@ -67,14 +64,8 @@ def _forest(
     )
 
 
-def _curves(
-    score: ScoreFiles,
-    effects: pd.DataFrame,
-    arms: dict[str, str],
-    endpoint: str,
-    cohort: str,
-    estimate: str,
-) -> Block:
+def _curves(score: ScoreFiles, effects: pd.DataFrame, arms: dict[str, str], shown: View) -> Block:
+    endpoint, cohort, estimate = shown
     view = {"endpoint": endpoint, "cohort": cohort, "estimate": estimate}
     steps = where(score.table("curves"), **view)
     compared = where(effects, **view)

@@ -52,9 +52,9 @@ def _honest_and_apparent(score: ScoreFiles) -> Block:
     axis = "Interaction hazard ratio per unit of score" if predictive else "Harrell's C"
     return score.plot(
         "estimates",
-        "Honest and apparent estimates",
-        f"Trust the blue rows, whose 95% intervals should lie to the right of {chance}. "
-        "The gap to a grey, apparent row is overfitting.",
+        "The estimates",
+        f"Trust only blue rows, whose 95% intervals should lie to the right of {chance}. "
+        "A grey row is apparent: it comes from the patients who shaped the score.",
         rows[["view", "value", "lower", "upper", "selected"]],
         partial(
             estimates.forest, label="view", value="value", axis=axis, null=chance, log=predictive

@@ -63,7 +63,7 @@ def view_caveat(estimate: str) -> str:
         return " These patients shaped the score, so the picture flatters it."
     if estimate == "held_out":
         return ""
-    return " Each patient was scored by a model fitted without them."
+    return " Each patient was scored by a model fitted without them; any limits are nominal."
 
 
 def intervals(
