@@ -46,6 +46,7 @@ def summary(**changes):
         ),
         ({"headline": row(0.7, 0.6, 0.8, estimate="cross_validated")}, "Validates", "no outside"),
         ({"headline": None}, "Not validated", "no estimate"),
+        ({"headline": None, "endpoint": None}, "Not validated", "100 patients are in results/"),
         ({"headline": row(0.9)}, "Not validated", "no estimate with an interval"),
         ({"status": "nothing_selected", "message": "No feature passed."}, "No score", "No feature"),
     ],

@@ -46,9 +46,11 @@ def judge(summary: dict[str, Any], *, has_clinical_model: bool = True) -> Verdic
         return Verdict(name, method, "No score", summary["message"], [], cautions)
     figures = _figures(summary)
     if headline is None or not all(map(math.isfinite, _numbers(headline))):
-        sentence = (
-            "The patients have scores, but there is no estimate with an interval from patients "
-            "whom the model had not seen."
+        scored = wording.count(sum(summary["cohorts"].values()), "patient")
+        sentence = f"The scores of {scored} are in results/scores/{name}/patients.tsv. " + (
+            "There is no estimate with an interval from patients whom the model had not seen."
+            if summary["endpoint"]
+            else "Without an endpoint, they cannot be judged here."
         )
         return Verdict(name, method, "Not validated", sentence, figures, cautions)
     return Verdict(name, method, *_finding(summary), figures, cautions)
