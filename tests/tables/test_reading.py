@@ -93,6 +93,7 @@ def test_a_matrix_from_r_has_its_row_names_first(tmp_path):
         ("patient,x\nA,1\nB,2,5\n", "row 3: 3 cells under a header of 2"),
         ('patient,x\nA,"1\nB,2\n', "row 2: a quote is never closed"),
         ("patient,x\nA,1\na,2\n", "rows 2, 3: patient 'A' is repeated"),
+        ("patient,x\nA,1\nB,2\nTotal,3\n", "row 4, column 'patient': 'Total' looks like a row"),
         ("patient,x\n,1\n", "row 2, column 'patient': the id is missing"),
         ("patient,x,x\nA,1,2\n", "more than one column is named 'x'"),
         ("patients,x\nA,1\n", "no column 'patient'. Did you mean 'patients'"),

@@ -70,6 +70,8 @@ def refuse_design_columns(table: Table, features: list[str], roles: Mapping[str,
 
 
 def read_ready_features(table: Table, settings: ReadyTable) -> pd.DataFrame:
+    if not len(table):
+        raise InputError(f"{table.path}: there are no patients under the header.")
     features = table.matrix(feature_columns(table, settings))
     return features.set_axis(pd.Index(table.ids(settings.id), name="patient"))
 

@@ -22,6 +22,7 @@ __all__ = ["Table", "name_key", "read_table"]
 
 MAX_CELLS = 250_000_000
 _SHOWN = 5
+_SUMMARY_ROWS = {"total", "totals", "grand_total", "sum", "mean", "average", "median"}
 _BATCH_CELLS = 200_000
 
 Meaning = TypeVar("Meaning")
@@ -150,6 +151,11 @@ class Table:
             f"{self.where(row, name)}: the id is missing. Fill it in, or delete the row."
             for row in ids.index[ids.isna()]
         ]
+        if unique and len(ids) and name_key(str(ids.iloc[-1])).rstrip(":") in _SUMMARY_ROWS:
+            problems.append(
+                f"{self.where(ids.index[-1], name)}: {ids.iloc[-1]!r} looks like a row that sums "
+                "up the others. Delete it."
+            )
         if unique:
             folded = ids.dropna().str.casefold()
             for _, same in ids[folded.index[folded.duplicated(keep=False)]].groupby(folded):
