@@ -72,9 +72,10 @@ def _penalty_axis(figure: Figure, axes: Axes, chosen: float, label: str) -> None
 def nomogram(rows: pd.DataFrame) -> Figure:
     """`axis label points`. A variable's points run to 100; those of survival are totals."""
     is_survival = rows["axis"].str.startswith("survival@")
-    total = float(max(rows["points"].max(), 100))
+    total = float(np.ceil(max(rows["points"].max(), 100) / 20) * 20)
     scales = [("Points", _ruler(100), 100.0)]
-    scales += [(str(n), own, 100.0) for n, own in rows[~is_survival].groupby("axis", sort=False)]
+    for variable, own in rows[~is_survival].groupby("axis", sort=False):
+        scales += [(name, ticks, 100.0) for name, ticks in _variable_scales(str(variable), own)]
     scales += [("Total points", _ruler(total), total)]
     scales += [
         (f"Survival at {str(name).partition('@')[2]} months", own, total)
@@ -88,17 +89,28 @@ def nomogram(rows: pd.DataFrame) -> Figure:
         # A label that would touch its neighbour goes below the line, or is left out.
         free = {-0.22: -1.0, 0.26: -1.0}
         for place, label in zip(places, ticks["label"], strict=True):
-            text = style.short(label, 18, 1)
+            if not (text := style.short(label, 18, 1)):
+                continue
             half = 0.0052 * len(text) + 0.004
             side = next((side for side, start in free.items() if place - half > start), None)
             if side is not None:
                 axes.text(place, row + side, text, ha="center", va="center", size=7)
                 free[side] = place + half
-    axes.set_yticks(range(len(scales)), [style.short(name) for name, _, _ in scales])
+    axes.set_yticks(range(len(scales)), [style.short(name, 30, 2) for name, _, _ in scales])
     axes.set(ylim=(len(scales) - 0.5, -0.6), xlim=(-0.06, 1.06), xticks=[])
     axes.tick_params(length=0)
     axes.spines[:].set_visible(False)
     return figure
+
+
+def _variable_scales(name: str, ticks: pd.DataFrame) -> list[tuple[str, pd.DataFrame]]:
+    """Many levels would crowd one line, and none may be left out, so each gets its own."""
+    if len(ticks) <= 2 or pd.to_numeric(ticks["label"], errors="coerce").notna().all():
+        return [(name, ticks)]
+    return [
+        (f"{name}: {level}", pd.DataFrame({"label": ["", f"{points:.0f}"], "points": [0, points]}))
+        for level, points in zip(ticks["label"], ticks["points"], strict=True)
+    ]
 
 
 def _ruler(length: float) -> pd.DataFrame:

@@ -54,9 +54,8 @@ def oncoprint(rows: pd.DataFrame) -> Figure:
     palette = ListedColormap(list(_STATES.values()))
     axes.imshow(states, cmap=palette, vmin=-0.5, vmax=4.5, aspect="auto", interpolation="none")
     axes.hlines(np.arange(len(grid) - 1) + 0.5, -0.5, len(rows) - 0.5, color="white")
-    labels = [
-        f"{style.short(name, 30, 1)} ({share:.0%})" for name, share in grid.mean(axis=1).items()
-    ]
+    counts = zip(grid.index, grid.sum(axis=1), grid.count(axis=1), strict=True)
+    labels = [f"{style.short(name, 30, 1)} ({n:.0f}/{known})" for name, n, known in counts]
     axes.set_yticks(range(len(grid)), labels)
     axes.set(xticks=[], xlabel=f"Patients (n = {len(rows):,})")
     axes.tick_params(length=0)

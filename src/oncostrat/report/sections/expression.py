@@ -64,6 +64,9 @@ def _enrichment(results: Results) -> list[Block]:
         ["source", "direction"]
     ):
         top = own.head(_TERMS)
+        # Some collections name a set by its GO number alone, and others describe it by a link.
+        numbered = top["term"].str.fullmatch(r"GO:\d+") & top["description"].notna()
+        top = top.assign(term=top["term"].mask(numbered, top["description"]))
         blocks.append(
             Plot(
                 f"expression.enrichment.{source}.{direction}",

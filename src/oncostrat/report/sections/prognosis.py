@@ -33,6 +33,7 @@ def blocks(score: ScoreFiles) -> list[Block]:
             score.table("nomogram"),
             curves.nomogram,
         ),
+        Listing("The nomogram's points", score.table("nomogram"), folded=True),
         Listing("Survival by group, on every endpoint", _group_table(score), folded=True),
     ]
 

@@ -87,7 +87,10 @@ def _add_genes(section: Section, score: ScoreFiles) -> None:
     caveat = " In a training cohort, the genes were chosen for showing this."
     colours = {"Low": style.BLUE, "High": style.VERMILION}
     for (dataset, cohort), rows in tests.groupby(["dataset", "cohort"], sort=False):
-        top = rows.nsmallest(_GENES, "p")
+        # The first cohort picks the genes, so that a held-out one is not shown at its best.
+        ranked = where(tests, cohort=tests["cohort"].iloc[0]).sort_values("p")[["gene"]]
+        rows = ranked.drop_duplicates().merge(rows)
+        top = rows.head(_GENES)
         panels = top.assign(panel=top["gene"] + "\nlog-rank p = " + top["p"].map(wording.p_value))
         section.add(
             score.plot(
@@ -95,7 +98,7 @@ def _add_genes(section: Section, score: ScoreFiles) -> None:
                 f"Survival by each gene: {cohort}",
                 "Patients above the gene's median against the rest. Look for genes that keep their "
                 "side of 1 in every cohort." + caveat,
-                rows.nsmallest(20, "p"),
+                rows.head(20),
                 partial(
                     estimates.forest, label="gene", value="hr", axis="Hazard ratio (95% interval)"
                 ),

@@ -73,7 +73,7 @@ def _oncoprint(scores: list[ScoreFiles]) -> Block:
     return Plot(
         "sequencing.oncoprint",
         f"Alterations, with patients ordered by {order}",
-        "Percentages are of those measured. Look for alterations that gather at one end, and for "
+        "Counts are of those measured. Look for alterations that gather at one end, and for "
         "white gaps, which are missing and never wild type.",
         rows if shown else pd.DataFrame(),
         matrices.oncoprint,
