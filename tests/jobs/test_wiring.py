@@ -15,7 +15,8 @@ def test_every_id_gets_a_safe_file_name_of_its_own(ids):
 
 def test_resources_follow_input_size_and_double_on_each_retry(tmp_path):
     (tmp_path / "reads").write_bytes(bytes(2**21))
+    inputs = [tmp_path / "reads", tmp_path / "not made yet"]
     resources = budget(1000, 10, mem_per_mb=50)
-    memory = [resources["mem_mb"](None, [tmp_path / "reads"], attempt) for attempt in (1, 2, 3)]
+    memory = [resources["mem_mb"](None, inputs, attempt) for attempt in (1, 2, 3)]
     assert memory == [1100, 2200, 4400]
     assert resources["runtime"](None, 2) == 20

@@ -40,6 +40,7 @@ def test_cancelled_and_out_of_memory_jobs_are_retried(tmp_path):
 def test_the_demo_gives_the_same_tables_as_locally(tmp_path):
     oncostrat("demo", tmp_path / "local")
     said = oncostrat("demo", tmp_path / "cluster", *SLURM).stdout
+    assert "Error in" not in said
     jobs = int(re.findall(r"(\d+) of \1 steps", said)[-1])
     assert 0 < said.count("has been submitted with SLURM") < jobs / 2
     assert differing(tmp_path / "cluster", result_tables(tmp_path / "local")) == []

@@ -63,7 +63,7 @@ rule download_gene_reference:
         "../../envs/python.yaml"
     threads: 1
     resources:
-        **budget(500, 60),
+        **budget(1000, 60),
     params:
         **step(
             "expression.download_gene_reference",

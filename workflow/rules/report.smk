@@ -12,7 +12,7 @@ rule provenance:
         "../../envs/python.yaml"
     threads: 1
     resources:
-        **budget(500, 30, minutes_per_gb=0.2),
+        **budget(1000, 30, minutes_per_gb=0.2),
     params:
         **step("report.provenance", config=study, inputs=INPUTS),
     shell:

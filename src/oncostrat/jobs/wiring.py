@@ -90,8 +90,9 @@ def budget(
             return base << (attempt - 1)
 
         def by_size(wildcards: Any, input: Any, attempt: int) -> int:
-            # Snakemake asks again later if an input does not exist yet.
-            size_mb = sum(map(os.path.getsize, input)) / 2**20
+            # Snakemake asks again once a job is ready. In a group, that can be before its inputs
+            # exist, and an answer of "not known yet" would get it no memory at all.
+            size_mb = sum(map(os.path.getsize, filter(os.path.exists, input))) / 2**20
             return round(base + per_mb * size_mb) << (attempt - 1)
 
         return _inspected(by_size if per_mb else fixed)

@@ -26,8 +26,6 @@ groups:
   copy_number: alterations
   alteration_features: alterations
   sequencing_summary: alterations
-  provenance: report
-  report: report
 group-components:
   scans: 4
   vcfs: 4
