@@ -11,14 +11,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from oncostrat.sequencing.programs import execute, output_of
+from oncostrat.sequencing.reads import SKIPPED
 
 # A base, and the length of any indel that follows it.
 _INDEL = re.compile(rb".[+-](\d+)")
 # Indel support is understated until the recount, so less of it is asked for.
 _INDEL_READS, _INDEL_DISCOUNT = 2, 0.4
 CLIP = 8
-# Unmapped, secondary, failed, duplicate or supplementary.
-_SKIPPED = 0xF04
 _DIFFERING = "differing.bam"
 
 
@@ -42,7 +41,7 @@ class Pileup:
 def scan(bam: str, fasta: str, bed: str, limits: Thresholds, scratch: Path) -> Pileup:
     """Most reads equal the reference. They count for depth, and only the rest are piled up."""
     depths = _depths(bam, bed, limits, scratch)
-    chosen = ["-F", _SKIPPED, "-q", limits.mapping_quality, "-L", bed]
+    chosen = ["-F", SKIPPED, "-q", limits.mapping_quality, "-L", bed]
     differs = f"!([NM] == 0) || sclen >= {CLIP}"
     store = ["-O", "bam,level=0", "-o", _DIFFERING]
     execute(["samtools", "view", *chosen, "-e", differs, *store, bam], scratch=scratch)
@@ -71,7 +70,7 @@ def scan(bam: str, fasta: str, bed: str, limits: Thresholds, scratch: Path) -> P
 
 def _depths(bam: str, bed: str, limits: Thresholds, scratch: Path) -> dict[str, dict[int, int]]:
     quality = ["-q", limits.base_quality, "-Q", limits.mapping_quality]
-    command = ["samtools", "depth", "-s", "-J", "-G", _SKIPPED, *quality, "-b", bed, bam]
+    command = ["samtools", "depth", "-s", "-J", "-G", SKIPPED, *quality, "-b", bed, bam]
     depths: dict[bytes, dict[int, int]] = defaultdict(dict)
     with output_of(command, scratch=scratch) as stream:
         for chrom, pos, depth in map(bytes.split, stream):

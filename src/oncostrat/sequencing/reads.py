@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 Integers = NDArray[np.int64]
 Flags = NDArray[np.bool_]
 
-# Unmapped, secondary, failed, duplicate or supplementary.
-_SKIPPED = 0xF04
+# Unmapped, secondary, failed, duplicate or supplementary. Depth and the recount must agree on it.
+SKIPPED = 0xF04
 _MATCHES, _INSERTS, _DELETES = {0, 7, 8}, {1, 4}, {2, 3}
 
 
@@ -18,7 +18,7 @@ def fetch_reads(
     bam: pysam.AlignmentFile, chrom: str, start: int, end: int, mapping_quality: int
 ) -> "Reads":
     found = bam.fetch(chrom, max(0, start), end) if bam.get_tid(chrom) >= 0 else ()
-    return Reads(r for r in found if not r.flag & _SKIPPED and r.mapping_quality >= mapping_quality)
+    return Reads(r for r in found if not r.flag & SKIPPED and r.mapping_quality >= mapping_quality)
 
 
 class Reads:
